@@ -1,0 +1,18 @@
+#!/usr/bin/env bash
+# fuzz.sh DURATION: run every fuzz target for DURATION. A failing input is saved in its package's testdata/fuzz.
+set -euo pipefail
+duration=$1 module=$(go list -m) work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+
+for dir in $(git grep --untracked -l '^func Fuzz' -- '*_test.go' | xargs -n1 dirname | sort -u); do
+  # `go test -fuzz` would compile every dependency again, to trace code that is not ours.
+  go test -c -vet=off -gcflags "$module/...=-d=libfuzzer" -o "$work/test" "./$dir"
+  (
+    cd "$dir"
+    for target in $("$work/test" -test.list '^Fuzz'); do
+      "$work/test" -test.run '^$' -test.fuzz "^$target\$" -test.fuzztime "$duration" \
+        -test.fuzzcachedir "$(go env GOCACHE)/fuzz/$module/$dir" >"$work/log" 2>&1 || { cat "$work/log"; exit 1; }
+      echo "$dir $target: $(grep execs "$work/log" | tail -1)"
+    done
+  )
+done
