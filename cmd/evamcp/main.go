@@ -1,0 +1,10 @@
+// Command evamcp runs, checks and calls MCP servers for EVA, with or without a cluster.
+package main
+
+import (
+	"os"
+
+	"evamcp.dev/operator/internal/cli"
+)
+
+func main() { os.Exit(cli.Main()) }
