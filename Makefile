@@ -6,7 +6,7 @@ SHELL := bash
 # Third-party programs are installed here when micromamba is present; otherwise they must be on PATH.
 TOOLS ?= $(CURDIR)/.tools
 # Where the images are tagged; the default is the chart's.
-REGISTRY ?= evamcp.dev
+REGISTRY ?= evamcp.local
 ARCH ?= $(shell go env GOARCH)
 FUZZTIME ?= 2s
 KIND_CLUSTER ?= evamcp
@@ -84,7 +84,7 @@ e2e: images need-helm need-kubectl ## Run the end-to-end tests on the cluster in
 
 .PHONY: test-e2e
 test-e2e: need-helm need-kubectl ## Run the end-to-end tests on a new kind cluster; needs Docker.
-	hack/kind.sh $(KIND_CLUSTER) $(MAKE) e2e
+	hack/kind/run.sh $(KIND_CLUSTER) $(MAKE) e2e
 
 .PHONY: bench
 bench: ## Measure speed and memory against the baselines.
