@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
+	"go.opentelemetry.io/otel/trace"
 )
 
 // Kind is what an event is about.
@@ -56,6 +57,7 @@ type Recorder struct {
 
 	audit   *auditLog
 	metrics *metrics
+	tracer  trace.Tracer // nil without an exporter
 }
 
 // NewRecorder returns a recorder that writes audit lines to out.
