@@ -1,0 +1,185 @@
+package sandbox
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
+	"golang.org/x/sys/unix"
+
+	"evamcp.dev/operator/runtime/layout"
+)
+
+// The first Landlock ABI that has each feature.
+const (
+	truncateABI   = 3
+	scopeABI      = 6
+	unixSocketABI = 9
+)
+
+const (
+	useFile      = ll.AccessFSExecute | ll.AccessFSReadFile | ll.AccessFSResolveUnix
+	useDevice    = ll.AccessFSReadFile | ll.AccessFSWriteFile | ll.AccessFSTruncate
+	makeDevice   = ll.AccessFSMakeChar | ll.AccessFSMakeBlock
+	allOfABI3    = ll.AccessFSTruncate<<1 - 1
+	ownDirectory = allOfABI3&^makeDevice | ll.AccessFSResolveUnix
+)
+
+var landlockABI = sync.OnceValue(func() int {
+	version, _ := ll.LandlockGetABIVersion() // negative without Landlock
+	return version
+})
+
+// Available returns ErrUnavailable if this machine cannot confine a child.
+func Available() error {
+	if landlockABI() < truncateABI {
+		return ErrUnavailable
+	}
+	return nil
+}
+
+// systemFile is one of the few entries of /proc and /dev that children may use.
+type systemFile struct {
+	fd     int
+	access uint64
+}
+
+// systemFiles stay open, because a rule names an inode, and procfs replaces those that nobody holds.
+var systemFiles = sync.OnceValue(func() (files []systemFile) {
+	add := func(directory string, access uint64, patterns ...string) {
+		for _, pattern := range patterns {
+			paths, _ := filepath.Glob(filepath.Join(directory, pattern))
+			for _, path := range paths {
+				if fd, err := unix.Open(path, unix.O_PATH|unix.O_CLOEXEC, 0); err == nil {
+					files = append(files, systemFile{fd, access})
+				}
+			}
+		}
+	}
+	add("/proc", ll.AccessFSReadFile, "cgroups", "cpuinfo", "filesystems", "loadavg", "meminfo", "stat", "sys", "uptime", "version")
+	add("/dev", useDevice, "null", "zero", "full", "random", "urandom", "dri", "kfd", "nvidia*")
+	return files
+})
+
+type ruleset struct {
+	fd      int
+	handled uint64
+}
+
+// newRuleset returns the Landlock rules of one child, for the launcher to enforce.
+func newRuleset(dir *Dir, options Options) (*os.File, error) {
+	if err := Available(); err != nil {
+		return nil, err
+	}
+	attributes := ll.RulesetAttr{HandledAccessFS: allOfABI3}
+	if landlockABI() >= scopeABI {
+		attributes.Scoped = ll.ScopeSignal | ll.ScopeAbstractUnixSocket
+	}
+	if landlockABI() >= unixSocketABI {
+		attributes.HandledAccessFS |= ll.AccessFSResolveUnix
+	}
+	fd, err := ll.LandlockCreateRuleset(&attributes, 0)
+	if err != nil {
+		return nil, fmt.Errorf("creating the Landlock rules: %w", err)
+	}
+	r := ruleset{fd, attributes.HandledAccessFS}
+	err = errors.Join(r.allowPath(dir.top, ownDirectory), r.allowAllBut("/", hiddenPaths(options)))
+	for _, file := range systemFiles() {
+		err = errors.Join(err, r.allow(file.fd, file.access))
+	}
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("adding a Landlock rule: %w", err), unix.Close(fd))
+	}
+	return os.NewFile(uintptr(fd), "landlock"), nil
+}
+
+func hiddenPaths(options Options) []string {
+	paths := slices.Concat([]string{"/proc", "/dev", options.WorkDir}, podSecrets, options.Hidden,
+		filepath.SplitList(os.Getenv(layout.EnvHiddenPaths)))
+	paths = slices.DeleteFunc(paths, func(path string) bool { return path == "" })
+	for i, path := range paths {
+		paths[i] = realPath(path)
+	}
+	return paths
+}
+
+// realPath resolves the links in a path, whose end need not exist yet.
+func realPath(path string) string {
+	if absolute, err := filepath.Abs(path); err == nil {
+		path = absolute
+	}
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	if parent := filepath.Dir(path); parent != path {
+		return filepath.Join(realPath(parent), filepath.Base(path))
+	}
+	return path
+}
+
+// allowAllBut lets the child read and run what is in a directory, except the hidden paths below it.
+// Landlock can only allow, so the directories on the way to a hidden path are allowed entry by entry.
+func (r ruleset) allowAllBut(directory string, hidden []string) error {
+	// The right to list is inherited, so it is given only where it reveals no hidden directory.
+	if !slices.ContainsFunc(hidden, mayBeDirectory) {
+		if err := r.allowPath(directory, ll.AccessFSReadDir); err != nil {
+			return err
+		}
+	}
+	entries, _ := os.ReadDir(directory) // what we cannot list stays closed
+	for _, entry := range entries {
+		path := filepath.Join(directory, entry.Name())
+		var err error
+		switch below := pathsBelow(path, hidden); {
+		case entry.Type()&fs.ModeSymlink != 0 || slices.Contains(hidden, path):
+		case !entry.IsDir():
+			err = r.allowPath(path, useFile)
+		case len(below) > 0:
+			err = r.allowAllBut(path, below)
+		default:
+			err = r.allowPath(path, useFile|ll.AccessFSReadDir)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func mayBeDirectory(path string) bool {
+	info, err := os.Stat(path)
+	return err != nil || info.IsDir()
+}
+
+func pathsBelow(directory string, paths []string) (below []string) {
+	for _, path := range paths {
+		if rest, ok := strings.CutPrefix(path, directory); ok && strings.HasPrefix(rest, "/") {
+			below = append(below, path)
+		}
+	}
+	return below
+}
+
+// allowPath adds a rule. A path that has gone or changed meanwhile, or that can take no rule, stays closed.
+func (r ruleset) allowPath(path string, access uint64) error {
+	fd, err := unix.Open(path, unix.O_PATH|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
+	if err == nil {
+		err = errors.Join(r.allow(fd, access), unix.Close(fd))
+	}
+	for _, harmless := range []error{unix.ENOENT, unix.EACCES, unix.ENOTDIR, unix.EINVAL, unix.EBADFD, unix.ESTALE, unix.ENOTCONN} {
+		if errors.Is(err, harmless) {
+			return nil
+		}
+	}
+	return err
+}
+
+func (r ruleset) allow(fd int, access uint64) error {
+	return ll.LandlockAddPathBeneathRule(r.fd, &ll.PathBeneathAttr{AllowedAccess: access & r.handled, ParentFd: fd}, 0)
+}
