@@ -2,6 +2,7 @@ package filestore
 
 import (
 	"context"
+	"path"
 	"sync"
 	"time"
 
@@ -9,7 +10,8 @@ import (
 )
 
 const (
-	// recountPause keeps counting under a tenth of the time, however many files a tenant has.
+	// A tenant with more than manyFiles is counted for at most one part of the time in recountPause.
+	manyFiles    = 500
 	recountPause = 10
 	// recountInterval is how often a running write looks at what other processes have stored.
 	recountInterval = time.Second
@@ -18,25 +20,26 @@ const (
 // account is what one tenant stores. The store is the truth, since other processes write there too.
 type account struct {
 	mu      sync.Mutex
-	writing map[string]int64 // this process's unfinished writes, by key
-	pending int64            // their sum
-	stored  int64            // everything else, at the last count
+	writing map[*claim]bool // this process's unfinished writes
+	pending int64           // the sum of their sizes
+	stored  int64           // everything else, at the last count
 	counted time.Time
-	took    time.Duration
 	swept   time.Time
+	pause   time.Duration
 }
 
 // claim is one write's share of the limits.
 type claim struct {
+	*account
 	place  *place
 	tenant *tenant.Tenant
-	key    string
-	*account
+	id     string
+	size   int64
 }
 
-func (s *Store) claim(p *place, t *tenant.Tenant, key string) *claim {
-	shared, _ := s.accounts.LoadOrStore(t.UID, &account{writing: map[string]int64{}})
-	return &claim{p, t, key, shared.(*account)}
+func (s *Store) claim(p *place, t *tenant.Tenant, id string) *claim {
+	shared, _ := s.accounts.LoadOrStore(t.UID, &account{writing: map[*claim]bool{}})
+	return &claim{account: shared.(*account), place: p, tenant: t, id: id}
 }
 
 // grow admits a running write's size so far.
@@ -57,20 +60,19 @@ func (c *claim) admit(ctx context.Context, size int64, maxAge time.Duration) err
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.pending += size - c.writing[c.key]
-	c.writing[c.key] = size
+	c.writing[c] = true
+	c.resize(size)
 	// A write that has no bytes yet needs room for one.
 	fits := func() bool { return c.stored+max(c.pending, 1) <= limit }
-	if time.Since(c.counted) > max(maxAge, recountPause*c.took) || !fits() {
+	if age := time.Since(c.counted); age >= c.pause && (age >= maxAge || !fits()) {
 		if err := c.recount(ctx); err != nil {
 			return err
 		}
 	}
-	if !fits() && time.Since(c.swept) > recountPause*c.took {
+	if !fits() && time.Since(c.swept) >= c.pause {
+		// What the sweep cannot remove, the next one will, and the count is right either way.
+		_ = c.place.sweepFiles(ctx, c.tenant.UID)
 		c.swept = time.Now()
-		if err := c.place.sweepFiles(ctx, c.tenant.UID); err != nil {
-			return err
-		}
 		if err := c.recount(ctx); err != nil {
 			return err
 		}
@@ -78,24 +80,41 @@ func (c *claim) admit(ctx context.Context, size int64, maxAge time.Duration) err
 	if fits() {
 		return nil
 	}
-	// Giving way at once lets a rival write finish.
-	c.pending -= size
-	c.writing[c.key] = 0
+	// Giving way at once lets a rival write finish. Until release, its bytes in the store are not counted.
+	c.pending -= c.size
+	c.size = yielded
 	return refuse(ErrOverLimit, "the tenant's files would exceed its limit of %s (limits.storage), and nothing was saved; "+
 		"try again when older files have expired (they are kept for %v), or ask the administrator to raise it", sizeText(limit), c.place.ttl)
 }
 
+// yielded is the size of a claim that was refused.
+const yielded = 1<<63 - 1
+
+func (c *claim) resize(size int64) {
+	if c.size != yielded {
+		c.pending -= c.size
+	}
+	c.size, c.pending = size, c.pending+size
+}
+
 func (c *claim) recount(ctx context.Context) error {
-	start, stored := time.Now(), int64(0)
+	// Only one attempt at a file will stay, so another's bytes count only for as much as they exceed ours.
+	claimed := map[string]int64{}
+	for other := range c.writing {
+		claimed[other.id] = max(claimed[other.id], other.size)
+	}
+	start, stored, files := time.Now(), int64(0), 0
 	for found, err := range c.place.list(ctx, key(dataArea, c.tenant.UID)) {
 		if err != nil {
 			return err
 		}
-		if _, ours := c.writing[found.key]; !ours {
-			stored += found.size
-		}
+		stored += max(found.size-claimed[fileID(path.Base(found.key))], 0)
+		files++
 	}
-	c.stored, c.counted, c.took = stored, time.Now(), time.Since(start)
+	c.stored, c.counted, c.pause = stored, time.Now(), 0
+	if files > manyFiles {
+		c.pause = recountPause * time.Since(start)
+	}
 	return nil
 }
 
@@ -103,18 +122,14 @@ func (c *claim) recount(ctx context.Context) error {
 func (c *claim) keep() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.stored += c.forget()
+	c.stored += c.size
+	c.resize(0)
+	delete(c.writing, c)
 }
 
 func (c *claim) release() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.forget()
-}
-
-func (c *claim) forget() int64 {
-	size := c.writing[c.key]
-	c.pending -= size
-	delete(c.writing, c.key)
-	return size
+	c.resize(0)
+	delete(c.writing, c)
 }

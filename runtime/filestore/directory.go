@@ -147,15 +147,7 @@ func (d *directory) remove(_ context.Context, key string) error {
 }
 
 func (d *directory) tidy(ctx context.Context, before time.Time) error {
-	for found, err := range d.list(ctx, scratchArea) {
-		if err == nil && found.modified.Before(before) {
-			err = d.remove(ctx, found.key)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
+	return removeOlder(ctx, d, scratchArea, before)
 }
 
 func missing(err error) error {

@@ -2,9 +2,13 @@ package filestore
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
+	"net/http"
 	"syscall"
+
+	"github.com/minio/minio-go/v7"
 )
 
 // Reason is the kind of an Error, for errors.Is. Its text is the word that audit lines carry.
@@ -26,8 +30,8 @@ const (
 
 // Error is a failure in words that any caller may see: it names no path, bucket or other tenant.
 type Error struct {
-	Reason  Reason
-	Message string
+	Reason  Reason `json:"reason"`
+	Message string `json:"message"`
 	cause   error
 }
 
@@ -67,7 +71,7 @@ func (s *Store) explain(ctx context.Context, err error) error {
 		return reason
 	}
 	s.log.Error("the file store failed", "error", err)
-	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
+	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) || hasStatus(err, http.StatusInsufficientStorage) {
 		return refuse(ErrFull, "the file store is full, and nothing was saved; try again when older files have expired, or ask the administrator to enlarge it")
 	}
 	return refuse(ErrUnavailable, "the file store failed (%s); try again, and if it fails again, ask the administrator to read the server's log", briefly(err))
@@ -76,6 +80,12 @@ func (s *Store) explain(ctx context.Context, err error) error {
 func briefly(err error) string {
 	if errno, ok := errors.AsType[syscall.Errno](err); ok {
 		return errno.Error()
+	}
+	if reply, ok := errors.AsType[minio.ErrorResponse](err); ok {
+		return fmt.Sprintf("S3 answered %d %.64s", reply.StatusCode, reply.Code)
+	}
+	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+		return "the certificate of S3 is not trusted; see files.s3.caBundle"
 	}
 	return "it could not be read or written"
 }

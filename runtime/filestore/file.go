@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"evamcp.dev/operator/runtime/tenant"
@@ -30,7 +31,7 @@ type storedFile struct {
 	Name     string `json:"name"`
 	MIMEType string `json:"mimeType"`
 	Size     int64  `json:"size"`
-	// Attempt says which of the writers that had this id won.
+	// Attempt says which of the writers that had this id won. It is empty once the file is removed.
 	Attempt string `json:"attempt"`
 }
 
@@ -39,6 +40,12 @@ func (f File) recordKey() string  { return key(filesArea, f.Owner, f.ID) }
 func (f File) dataKey() string    { return key(dataArea, f.Owner, f.ID+attemptSeparator+f.attempt) }
 
 const attemptSeparator = "_"
+
+// fileID returns the id in the last part of a dataKey.
+func fileID(name string) string {
+	id, _, _ := strings.Cut(name, attemptSeparator)
+	return id
+}
 
 // loadFile reads a file's record, even one that has expired.
 func (p *place) loadFile(ctx context.Context, owner, id string) (File, error) {
@@ -55,7 +62,10 @@ func (s *Store) Find(ctx context.Context, binding tenant.Binding, id string) (fi
 	}
 	err = s.do(ctx, func(p *place) error {
 		file, err = p.loadFile(ctx, owner.UID, id)
-		if errors.Is(err, ErrNotFound) || err == nil && !time.Now().Before(file.Expires) {
+		if errors.Is(err, ErrNotFound) && p.presigns() {
+			file, err = s.accept(ctx, p, owner, id)
+		}
+		if errors.Is(err, ErrNotFound) || err == nil && (file.attempt == "" || !time.Now().Before(file.Expires)) {
 			return unknownFile()
 		}
 		return err
@@ -122,7 +132,12 @@ func (s *Store) Keep(ctx context.Context, file File, until time.Time) (File, err
 	return file, s.do(ctx, func(p *place) error { return save(ctx, p.put, file.recordKey(), file.stored(), until) })
 }
 
-// Remove frees a file's bytes. Its record stays until it expires, so that its upload link stays used up.
+// Remove deletes a file. An empty record stays until it expires, so that its upload link stays used up.
 func (s *Store) Remove(ctx context.Context, file File) error {
-	return s.do(ctx, func(p *place) error { return p.remove(ctx, file.dataKey()) })
+	return s.do(ctx, func(p *place) error {
+		if err := p.remove(ctx, file.dataKey()); err != nil {
+			return err
+		}
+		return save(ctx, p.put, file.recordKey(), storedFile{}, file.Expires)
+	})
 }

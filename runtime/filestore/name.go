@@ -3,6 +3,7 @@ package filestore
 import (
 	"mime"
 	"path"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -17,6 +18,9 @@ const (
 	fallbackName      = "file"
 	fallbackType      = "application/octet-stream"
 )
+
+// emptyTypes are what clients, S3 and curl call a body of which they know nothing.
+var emptyTypes = []string{fallbackType, "binary/octet-stream", "application/x-www-form-urlencoded"}
 
 // CleanName reduces a name to its last element, and makes it safe in a directory,
 // a header and a command line. A clean name comes back unchanged.
@@ -54,9 +58,8 @@ func printable(r rune) rune {
 // mediaType prefers what the sender declared, if that says anything, to the name's extension.
 func mediaType(declared, name string) string {
 	kind, parameters, err := mime.ParseMediaType(declared)
-	// curl and others label any raw body as a form.
 	if err == nil && len(declared) <= maxTypeBytes && strings.Contains(kind, "/") &&
-		kind != fallbackType && kind != "application/x-www-form-urlencoded" {
+		!slices.Contains(emptyTypes, kind) {
 		return mime.FormatMediaType(kind, parameters)
 	}
 	// An extension says nothing of the charset, which the table takes to be UTF-8.

@@ -3,6 +3,7 @@
 package filestore
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"iter"
@@ -18,9 +19,10 @@ import (
 
 // A key is area/owner/name, where the owner is a tenant's UID.
 const (
-	filesArea   = "files"   // a file's record; creating it commits the file
-	dataArea    = "data"    // the bytes of one attempt at a file
-	recordsArea = "records" // followed by the kind of record
+	filesArea    = "files"    // a file's record; creating it commits the file
+	dataArea     = "data"     // the bytes of one attempt at a file
+	recordsArea  = "records"  // followed by the kind of record
+	arrivalsArea = "arrivals" // what clients have sent to pre-signed links, until it is accepted
 )
 
 // objects is what a directory and a bucket have in common. A missing key is ErrNotFound.
@@ -49,35 +51,65 @@ type object struct {
 
 // Store is a server's files. It lasts as long as the process, and follows Configure.
 type Store struct {
+	// SpoolDir is where a part of a large file waits on its way to a bucket.
+	// Empty is the system's temporary directory. Set it before Configure.
+	SpoolDir string
+
 	directory *directory
 	log       *slog.Logger
 	current   atomic.Pointer[place]
 	changed   chan struct{}
 	accounts  sync.Map // tenant UID to *account
+	arrivals  arrivals
 }
 
 // place is the store under one set of settings. An operation stays with the place that it began in.
 type place struct {
 	objects
+	bucket  *bucket // the same as objects, or nil for a directory
 	maxSize int64
 	ttl     time.Duration
 }
 
 // New returns a store that uses dir unless its settings name a bucket. It is off until Configure.
 func New(dir string, log *slog.Logger) *Store {
-	return &Store{directory: &directory{root: dir}, log: log, changed: make(chan struct{}, 1)}
+	s := &Store{directory: &directory{root: dir}, log: log, changed: make(chan struct{}, 1)}
+	s.arrivals.expected = make(chan struct{}, 1)
+	return s
 }
 
-// Configure follows a snapshot. Nil files turn the store off. The CA bundle must be plain PEM by now.
-// It does no I/O, and calls must not overlap.
-func (s *Store) Configure(files *snapshot.Files, _ *snapshot.Server) error {
-	if files == nil {
-		s.current.Store(nil)
-		return nil
+// Configure follows a snapshot. Nil files turn the store off, and so does an error.
+// The CA bundle must be plain PEM by now. It does no I/O, and calls must not overlap.
+func (s *Store) Configure(files *snapshot.Files, server *snapshot.Server) error {
+	next, err := s.placeFor(files, server)
+	if old := s.current.Swap(next); old != nil && old.bucket != nil && (next == nil || next.bucket != old.bucket) {
+		old.bucket.transport.CloseIdleConnections()
 	}
-	s.current.Store(&place{objects: s.directory, maxSize: files.MaxSize, ttl: files.TTL})
 	signal(s.changed)
-	return nil
+	return err
+}
+
+func (s *Store) placeFor(files *snapshot.Files, server *snapshot.Server) (*place, error) {
+	if files == nil {
+		return nil, nil
+	}
+	next := &place{objects: s.directory, maxSize: files.MaxSize, ttl: files.TTL}
+	if files.S3 == nil {
+		return next, nil
+	}
+	settings := bucketSettings{
+		S3: *files.S3, access: server.Storage, spoolDir: s.SpoolDir, partSize: max(minPartSize, files.MaxSize/maxParts+1),
+		// A tenant may belong to several servers, and they may share a bucket.
+		prefix: cmp.Or(server.Namespace, "default") + "/" + server.Name + "/",
+	}
+	var err error
+	if old := s.current.Load(); old != nil && old.bucket != nil && old.bucket.bucketSettings == settings {
+		next.bucket = old.bucket
+	} else if next.bucket, err = newBucket(settings); err != nil {
+		return nil, err
+	}
+	next.objects = next.bucket
+	return next, nil
 }
 
 // TTL is how long a file is kept, or zero while the store is off.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"strings"
 	"time"
 )
 
@@ -82,8 +81,7 @@ func (p *place) sweepFiles(ctx context.Context, owner string) error {
 			return err
 		}
 		if owner, name, ours := ownerAndName(found.key); ours {
-			id, _, _ := strings.Cut(name, attemptSeparator)
-			file := File{ID: id, Owner: owner}
+			file := File{ID: fileID(name), Owner: owner}
 			attempts[file] = append(attempts[file], found)
 		}
 	}
@@ -110,6 +108,18 @@ func (p *place) sweepAttempts(ctx context.Context, file File, attempts []object,
 			if err := p.remove(ctx, attempt.key); err != nil {
 				return err
 			}
+		}
+	}
+	return nil
+}
+
+func removeOlder(ctx context.Context, from objects, area string, before time.Time) error {
+	for found, err := range from.list(ctx, area) {
+		if err == nil && found.modified.Before(before) {
+			err = from.remove(ctx, found.key)
+		}
+		if err != nil {
+			return err
 		}
 	}
 	return nil

@@ -55,7 +55,7 @@ func (s *Store) Admit(ctx context.Context, t *tenant.Tenant, id string, size int
 		if err := p.checkFree(ctx, t.UID, id); err != nil {
 			return err
 		}
-		claim := s.claim(p, t, rand.Text())
+		claim := s.claim(p, t, id)
 		defer claim.release()
 		return claim.settle(ctx, max(size, 0))
 	})
@@ -80,7 +80,7 @@ func (s *Store) add(ctx context.Context, p *place, t *tenant.Tenant, draft Draft
 	if err := p.checkFree(ctx, t.UID, draft.ID); err != nil {
 		return File{}, err
 	}
-	claim := s.claim(p, t, file.dataKey())
+	claim := s.claim(p, t, file.ID)
 	defer claim.release()
 	if err := claim.settle(ctx, max(draft.Size, 0)); err != nil {
 		return File{}, err

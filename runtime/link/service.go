@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"net/http"
 	"net/url"
+	"sync"
 	"time"
 
 	"evamcp.dev/operator/runtime/filestore"
@@ -73,6 +74,24 @@ type Download struct {
 	ExpiresAt time.Time `json:"expiresAt"`
 }
 
+// Run cleans the store, and accepts what arrives by pre-signed links, until ctx ends.
+func (s *Service) Run(ctx context.Context) {
+	var loops sync.WaitGroup
+	loops.Go(func() { s.Store.Run(ctx) })
+	s.Store.WatchArrivals(ctx, s.Tenants, s.arrived)
+	loops.Wait()
+}
+
+func (s *Service) arrived(ctx context.Context, arrival filestore.Arrival) {
+	event := observe.Event{Kind: observe.Upload, Outcome: observe.OK, Tenant: arrival.Tenant.ID, Bytes: arrival.File.Size}
+	if arrival.Refusal == nil {
+		s.announce(ctx, arrival.Tenant, arrival.Tag, arrival.File)
+	} else {
+		event.Outcome, event.Reason = observe.Refused, string(arrival.Refusal.Reason)
+	}
+	s.Recorder.Record(event)
+}
+
 // Reserve returns a link by which t can receive one file. Base is the caller's LinkBase.
 func (s *Service) Reserve(ctx context.Context, t *tenant.Tenant, base string, wanted Reservation) (Upload, error) {
 	draft := filestore.Draft{ID: wanted.ID, Name: filestore.CleanName(wanted.Name), Lifetime: wanted.Lifetime}
@@ -83,6 +102,11 @@ func (s *Service) Reserve(ctx context.Context, t *tenant.Tenant, base string, wa
 		return Upload{}, err
 	}
 	upload := Upload{FileID: draft.ID, FieldName: fieldName, FileName: draft.Name}
+	if s.Store.Presigns() {
+		signed, err := s.Store.PresignUpload(ctx, t, draft, wanted.Tag)
+		upload.Method, upload.Encoding, upload.URL, upload.Expires = http.MethodPut, "raw", signed.URL, signed.Expires
+		return upload, err
+	}
 	upload.Method, upload.Encoding, upload.Expires = http.MethodPost, "multipart", time.Now().Add(s.Store.TTL())
 	granted := grant{owner: t.UID, expires: upload.Expires, file: draft, tag: wanted.Tag}
 	upload.URL = base + layout.UploadsPath + granted.seal(s.Ring, Uploading)
@@ -99,8 +123,13 @@ func (s *Service) Save(ctx context.Context, t *tenant.Tenant, base string, draft
 }
 
 // Offer returns a new link to a stored file. Base is the caller's LinkBase.
-func (s *Service) Offer(_ context.Context, base string, file filestore.File) (Download, error) {
+func (s *Service) Offer(ctx context.Context, base string, file filestore.File) (Download, error) {
 	download := Download{FileID: file.ID, FileName: file.Name, MIMEType: file.MIMEType, Size: file.Size, ExpiresAt: file.Expires.Truncate(time.Second)}
+	if s.Store.Presigns() {
+		signed, err := s.Store.PresignDownload(ctx, file)
+		download.URL, download.ExpiresAt = signed.URL, signed.Expires
+		return download, err
+	}
 	granted := grant{owner: file.Owner, expires: file.Expires, file: filestore.Draft{ID: file.ID}}
 	download.URL = base + layout.DownloadsPath + granted.seal(s.Ring, Downloading) + "/" + url.PathEscape(file.Name)
 	return download, nil

@@ -1,0 +1,119 @@
+package filestore
+
+import (
+	"context"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/minio/minio-go/v7"
+	"github.com/minio/minio-go/v7/pkg/credentials"
+	"github.com/minio/minio-go/v7/pkg/s3utils"
+
+	"evamcp.dev/operator/runtime/snapshot"
+)
+
+const (
+	// s3Attempts is low because a caller is waiting: the library's ten take half a minute.
+	s3Attempts         = 3
+	credentialsTimeout = 5 * time.Second
+)
+
+// bucketSettings are all that a bucket depends on. While they stay equal, its connections are kept.
+type bucketSettings struct {
+	snapshot.S3
+	access   snapshot.StorageAccess
+	prefix   string
+	spoolDir string
+	partSize int64
+}
+
+// bucket keeps each object in S3.
+type bucket struct {
+	bucketSettings
+	core        minio.Core
+	credentials *credentials.Credentials
+	transport   *http.Transport
+}
+
+func newBucket(settings bucketSettings) (*bucket, error) {
+	if err := s3utils.CheckValidBucketName(settings.Bucket); err != nil {
+		return nil, fmt.Errorf("files.s3.bucket: %w", err)
+	}
+	b := &bucket{bucketSettings: settings}
+	var err error
+	if b.credentials, err = settings.findCredentials(); err != nil {
+		return nil, err
+	}
+	if b.transport, err = settings.newTransport(); err != nil {
+		return nil, err
+	}
+	if b.core.Client, err = b.client(settings.Endpoint, settings.Region); err != nil {
+		return nil, fmt.Errorf("files.s3.endpoint: %w", err)
+	}
+	if settings.PublicEndpoint != "" {
+		if _, err := b.client(settings.PublicEndpoint, settings.Region); err != nil {
+			return nil, fmt.Errorf("files.s3.publicEndpoint: %w", err)
+		}
+	}
+	return b, nil
+}
+
+func (s bucketSettings) findCredentials() (*credentials.Credentials, error) {
+	if s.AmbientCredentials {
+		return credentials.NewChainCredentials([]credentials.Provider{
+			&credentials.EnvAWS{}, &credentials.FileAWSCredentials{},
+			&credentials.IAM{Client: &http.Client{Timeout: credentialsTimeout}},
+		}), nil
+	}
+	// A key that was saved with echo ends in a line break.
+	id, secret := strings.TrimSpace(s.access.AccessKeyID), strings.TrimSpace(s.access.SecretAccessKey)
+	if id == "" || secret == "" {
+		return nil, errors.New("the Secret that files.s3.credentialsSecretName names is missing or incomplete; give it the keys AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY")
+	}
+	return credentials.NewStaticV4(id, secret, strings.TrimSpace(s.access.SessionToken)), nil
+}
+
+func (s bucketSettings) newTransport() (*http.Transport, error) {
+	transport, err := minio.DefaultTransport(true)
+	if err != nil || s.CABundle == "" {
+		return transport, err
+	}
+	roots, err := x509.SystemCertPool()
+	if err != nil {
+		return nil, err
+	}
+	if !roots.AppendCertsFromPEM([]byte(s.CABundle)) {
+		return nil, errors.New("files.s3.caBundle holds no certificate; give PEM text that starts with -----BEGIN CERTIFICATE-----")
+	}
+	transport.TLSClientConfig.RootCAs = roots
+	return transport, nil
+}
+
+// client puts the bucket in the path, but for the few clouds that are known to want it in the host.
+func (b *bucket) client(endpoint, region string) (*minio.Client, error) {
+	address, err := url.Parse(endpoint)
+	if err != nil || address.Scheme != "http" && address.Scheme != "https" || strings.Trim(address.Path, "/") != "" || address.User != nil {
+		return nil, errors.New("give an http(s) address with no path, such as https://s3.example.com")
+	}
+	return minio.New(address.Host, &minio.Options{
+		Creds: b.credentials, Secure: address.Scheme == "https", Transport: b.transport, Region: region, MaxRetries: s3Attempts,
+	})
+}
+
+// signer returns the client for links. A signature covers the host, so the public one needs a client
+// of its own, which is told the region because the pod may not be able to reach that host to ask.
+func (b *bucket) signer(ctx context.Context) (*minio.Client, error) {
+	if b.PublicEndpoint == "" {
+		return b.core.Client, nil
+	}
+	region, err := b.core.GetBucketLocation(ctx, b.Bucket)
+	if err != nil {
+		return nil, err
+	}
+	return b.client(b.PublicEndpoint, region)
+}
