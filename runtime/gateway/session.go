@@ -60,10 +60,11 @@ func (g *Gateway) Begin(kind Kind, claims Claims) Session {
 
 func newChat() string { return rand.Text()[:chatLength] }
 
-// Continue returns s as it applies to a later request of its chat, which has a session of its own from Resume.
-func (s Session) Continue(later *Session) Session {
+// Continue gives s the link origin of a later request of its chat, until restore is called (rule S13).
+func (s *Session) Continue(later *Session) (restore func()) {
+	opening := s.origin
 	s.origin = later.origin
-	return s
+	return func() { s.origin = opening }
 }
 
 // ID seals the session, so that any replica can resume it. Call it once the session has been bound.

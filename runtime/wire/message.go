@@ -106,6 +106,23 @@ func checkKeys(object Object, exact []string) error {
 	return object.checkRepeats(bytes.EqualFold, func(key []byte) []byte { return bytes.ToUpper(bytes.ToLower(key)) })
 }
 
+// LeadingID returns the id in the start of a message that was cut off, or nil if it comes later.
+func LeadingID(start []byte) (id []byte) {
+	s := scanner{data: start}
+	s.tokens.Reset(start)
+	if s.next() != nil || s.tokens.Delim != '{' {
+		return nil
+	}
+	// The error is the cut.
+	_ = s.object(0, func(key []byte) error {
+		if value := s.tokens.Value; string(key) == `"id"` && (value.String() || value.Number()) && s.tokens.Remaining() > 0 {
+			id = value
+		}
+		return s.value(1)
+	})
+	return id
+}
+
 // IsBatch reports whether data starts as a JSON array.
 func IsBatch(data []byte) bool { return bytes.HasPrefix(bytes.TrimLeft(data, " \t\r\n"), []byte("[")) }
 
