@@ -70,7 +70,9 @@ func (g *guard) presented(header http.Header) tokenDigest {
 	return sha256.Sum256([]byte(token))
 }
 
-func (g *guard) admits(claims *Claims) bool { return g.open || claims.trusted || g.tokens[claims.token] }
+func (g *guard) admits(claims *Claims) bool {
+	return g.open || claims.trusted || g.tokens[claims.token]
+}
 
 func (g *guard) unauthorized() *wire.Error {
 	form := g.header + ": <token>"

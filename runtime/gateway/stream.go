@@ -139,4 +139,3 @@ func Life(caller *source.Caller) context.Context {
 	}
 	return caller.Primary.Life()
 }
-

@@ -56,7 +56,9 @@ func NewSet(self string, lookup Lookup, ring *seal.Ring, log *slog.Logger) *Set 
 func (s *Set) Self() string { return s.self }
 
 // Listen returns a listener that admits only the server's own replicas.
-func (s *Set) Listen(inner net.Listener) net.Listener { return tls.NewListener(inner, s.identity.config()) }
+func (s *Set) Listen(inner net.Listener) net.Listener {
+	return tls.NewListener(inner, s.identity.config())
+}
 
 // Forwarded reports whether r came from another replica. Only the listener of Listen has TLS.
 func Forwarded(r *http.Request) bool { return r.TLS != nil }
