@@ -130,15 +130,15 @@ func (p *passage) repeatedKeys() Problems {
 var booleanWords = []string{"y", "n", "yes", "no", "on", "off"}
 
 // hiddenBooleans finds names and enum members that kubectl's YAML 1.1 turns into true and false.
-func (o Origin) hiddenBooleans() Problems {
+func (p *passage) hiddenBooleans() Problems {
 	var problems Problems
 	warn := func(word *yaml.Node) {
 		if word.Kind == yaml.ScalarNode && word.Style == 0 && slices.Contains(booleanWords, strings.ToLower(word.Value)) {
-			problems = append(problems, o.passage.problem(Warning, word.Line,
+			problems = append(problems, p.problem(Warning, word.Line,
 				fmt.Sprintf("kubectl reads %s as a boolean; write %[1]q to keep it as text", word.Value)))
 		}
 	}
-	walkMappings(o.passage.tree(), func(mapping *yaml.Node) {
+	walkMappings(p.tree(), func(mapping *yaml.Node) {
 		for pair := range slices.Chunk(mapping.Content, 2) {
 			warn(pair[0])
 			if pair[0].Value == "enum" {

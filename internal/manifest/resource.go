@@ -1,0 +1,162 @@
+package manifest
+
+import (
+	"cmp"
+	"fmt"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"evamcp.dev/operator/api/v1alpha1"
+	"evamcp.dev/operator/internal/spelling"
+)
+
+// The kinds that are read. Objects of other kinds are passed over.
+const (
+	KindServer    = "McpServer"
+	KindTenant    = "McpTenant"
+	KindSecret    = "Secret"
+	KindConfigMap = "ConfigMap"
+	kindJob       = "McpJob"
+)
+
+// Key names a resource. Its Namespace is as written, and so may be empty.
+type Key struct{ Kind, Namespace, Name string }
+
+// Resource is one object of a file, with its defaults.
+type Resource struct {
+	Key
+	Origin
+	// Object is a McpServer, McpTenant, Secret or ConfigMap. It is nil if a field has the wrong type.
+	Object metav1.Object
+	// Refusals are the API server's reasons not to store it.
+	Refusals Problems
+}
+
+// Contents is what one file holds.
+type Contents struct {
+	Resources []*Resource
+	// Problems are the file's own; those of a resource are its Refusals.
+	Problems Problems
+}
+
+// Whole reports whether every document of the file could be read.
+func (c Contents) Whole() bool { return c.Problems.Count(Error) == 0 }
+
+// Parse returns the contents of each file.
+func Parse(files ...File) []Contents {
+	var passages []*passage
+	var owners []int
+	contents := make([]Contents, len(files))
+	for i, file := range files {
+		var own []*passage
+		own, contents[i].Problems = split(file)
+		passages, owners = append(passages, own...), append(owners, slices.Repeat([]int{i}, len(own))...)
+	}
+	parts := make([]Contents, len(passages))
+	inParallel(len(passages), func(i int) { parts[i] = passages[i].contents() })
+	for i, part := range parts {
+		file := &contents[owners[i]]
+		file.Resources, file.Problems = append(file.Resources, part.Resources...), append(file.Problems, part.Problems...)
+	}
+	return contents
+}
+
+func inParallel(n int, do func(i int)) {
+	if n == 1 {
+		do(0)
+		return
+	}
+	var next atomic.Int64
+	var workers sync.WaitGroup
+	for range min(n, runtime.GOMAXPROCS(0)) {
+		workers.Go(func() {
+			for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
+				do(i)
+			}
+		})
+	}
+	workers.Wait()
+}
+
+func (p *passage) contents() Contents {
+	documents, problems := p.parse()
+	documents = slices.DeleteFunc(documents, func(doc document) bool {
+		wanted, mistakes := doc.wanted()
+		problems = append(problems, mistakes...)
+		return !wanted
+	})
+	if slices.ContainsFunc(documents, func(doc document) bool { return doc.GetKind() == KindServer }) {
+		problems = append(problems, p.hiddenBooleans()...)
+	}
+	resources := make([]*Resource, len(documents))
+	inParallel(len(documents), func(i int) { resources[i] = documents[i].admit() })
+	return Contents{resources, problems}
+}
+
+// wanted tells our kinds from others', and reports what was meant to be ours and is not.
+func (d *document) wanted() (bool, Problems) {
+	kind, version, ours := d.GetKind(), d.GetAPIVersion(), v1alpha1.GroupVersion.String()
+	group, _, _ := strings.Cut(version, "/")
+	isOurKind := kind == KindServer || kind == KindTenant
+	switch {
+	case version == ours && isOurKind, version == "v1" && (kind == KindSecret || kind == KindConfigMap):
+		return true, nil
+	case isOurKind && spelling.Closest(group, []string{v1alpha1.GroupVersion.Group, "evamcp", "v1", v1alpha1.GroupVersion.Version}) != "":
+		return false, Problems{d.origin.Problem(Error, "apiVersion", fmt.Sprintf("%q is not served; write %s", version, ours))}
+	case group == v1alpha1.GroupVersion.Group && kind != kindJob:
+		hint := cmp.Or(spelling.Hint(kind, []string{KindServer, KindTenant}), "; write McpServer or McpTenant")
+		return false, Problems{d.origin.Problem(Error, "kind", fmt.Sprintf("there is no kind %q%s", kind, hint))}
+	case version == "v1" && spelling.Hint(kind, []string{KindSecret, KindConfigMap}) != "":
+		return false, Problems{d.origin.Problem(Error, "kind", fmt.Sprintf("there is no kind %q%s", kind, spelling.Hint(kind, []string{KindSecret, KindConfigMap})))}
+	}
+	return false, nil
+}
+
+func (d *document) admit() *Resource {
+	resource := &Resource{Key: Key{d.GetKind(), d.GetNamespace(), d.GetName()}, Origin: d.origin}
+	var errs field.ErrorList
+	switch resource.Kind {
+	case KindServer:
+		resource.Object, errs = admitCustom(d, new(v1alpha1.McpServer))
+	case KindTenant:
+		resource.Object, errs = admitCustom(d, new(v1alpha1.McpTenant))
+	case KindSecret:
+		resource.Object, errs = admitSecret(d)
+	case KindConfigMap:
+		resource.Object, errs = admitConfigMap(d)
+	}
+	resource.Refusals = resource.Report(Error, errs)
+	return resource
+}
+
+// Report places errors of the API server's or the operator's kind in the file.
+func (o Origin) Report(severity Severity, errs field.ErrorList) Problems {
+	var problems Problems
+	for _, err := range errs {
+		problems = append(problems, o.Problem(severity, strings.TrimPrefix(err.Field, "<nil>"), describe(err)))
+	}
+	return problems
+}
+
+// describe leaves out the value, which the line shows, and which may be long or a credential.
+func describe(err *field.Error) string {
+	switch {
+	case err.Type == field.ErrorTypeRequired && err.Detail == "":
+		return "is required"
+	case err.Type == field.ErrorTypeDuplicate, err.Type == field.ErrorTypeNotFound, err.Type == field.ErrorTypeNotSupported, err.Detail == "":
+		return err.ErrorBody()
+	}
+	detail := strings.TrimPrefix(err.Detail, err.Field+" in body ")
+	if slices.Contains([]string{`"integer"`, `"number"`, `"boolean"`}, strings.TrimPrefix(detail, "must be of type string: ")) {
+		return mustBeText
+	}
+	return detail
+}
+
+const mustBeText = "must be text, and YAML reads this as a number or a boolean; put it in quotes"
