@@ -18,8 +18,8 @@ type progress struct {
 	out     io.Writer
 	columns int // 0 if out is no terminal
 
-	mu      sync.Mutex
-	shown   string
+	mu    sync.Mutex
+	shown string
 }
 
 func newProgress(out io.Writer) *progress {

@@ -32,16 +32,19 @@ type rules struct {
 	cel       *cel.Validator
 }
 
+var definitions = sync.OnceValues(crd.Definitions)
+
 var rulesOf = map[string]func() (*rules, error){
 	KindServer: sync.OnceValues(func() (*rules, error) { return loadRules(KindServer) }),
 	KindTenant: sync.OnceValues(func() (*rules, error) { return loadRules(KindTenant) }),
 }
 
 func loadRules(kind string) (*rules, error) {
-	definition, err := crd.Definition(kind)
+	all, err := definitions()
 	if err != nil {
 		return nil, err
 	}
+	definition := all[slices.IndexFunc(all, func(d *apiextensionsv1.CustomResourceDefinition) bool { return d.Spec.Names.Kind == kind })]
 	var root apiextensions.JSONSchemaProps
 	if err := apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(definition.Spec.Versions[0].Schema.OpenAPIV3Schema, &root, nil); err != nil {
 		return nil, err

@@ -1,0 +1,177 @@
+// Package local does the operator's part for a server that runs from files.
+package local
+
+import (
+	"cmp"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/google/uuid"
+	"github.com/rogpeppe/go-internal/lockedfile"
+	"k8s.io/apimachinery/pkg/types"
+
+	"evamcp.dev/operator/api/v1alpha1"
+	"evamcp.dev/operator/runtime/seal"
+)
+
+// Store is one server's part of the data directory. Several processes may use it at once.
+type Store struct {
+	// Root is the whole data directory, which child processes must not read.
+	Root string
+	dir  string
+}
+
+// openStore finds a server's folder. The default root is shared by all of a user's projects, so
+// there the folder's name also depends on which file holds the server.
+func openStore(root, namespace, name, file string) (*Store, error) {
+	folder := namespace + "." + name
+	if root == "" {
+		home, homeErr := os.UserHomeDir()
+		path, pathErr := filepath.Abs(file)
+		if err := errors.Join(homeErr, pathErr); err != nil {
+			return nil, fmt.Errorf("%w; give --data-dir", err)
+		}
+		digest := sha256.Sum256([]byte(namespace + " " + path))
+		root, folder = filepath.Join(home, ".evamcp"), name+"-"+hex.EncodeToString(digest[:4])
+	}
+	root, err := filepath.Abs(root)
+	if err != nil {
+		return nil, err
+	}
+	store := &Store{Root: root, dir: filepath.Join(root, folder)}
+	if err := os.MkdirAll(store.dir, 0o700); err != nil {
+		return nil, fmt.Errorf("%w; give --data-dir a folder that you can write to", err)
+	}
+	return store, nil
+}
+
+// FilesDir is the file store.
+func (s *Store) FilesDir() string { return filepath.Join(s.dir, "files") }
+
+// TokenFile holds the valid tokens, one to a line, as the generated Secret does.
+func (s *Store) TokenFile() string { return filepath.Join(s.dir, "token") }
+
+func (s *Store) keysFile() string   { return filepath.Join(s.dir, "keys.json") }
+func (s *Store) ledgerFile() string { return filepath.Join(s.dir, "tenants.json") }
+
+// lock keeps other processes out until unlock is called. The methods below need it.
+func (s *Store) lock() (unlock func(), err error) {
+	return lockedfile.MutexAt(filepath.Join(s.dir, "lock")).Lock()
+}
+
+func (s *Store) keys() (seal.Keys, error) {
+	data, err := readOrCreate(s.keysFile(), func() ([]byte, error) { return seal.Keys{seal.NewKey(time.Now())}.Encode() })
+	if err != nil {
+		return nil, err
+	}
+	keys, err := seal.DecodeKeys(data)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w, or delete it, which ends every session and link", s.keysFile(), err)
+	}
+	return keys, nil
+}
+
+func (s *Store) tokens() ([]byte, error) {
+	return readOrCreate(s.TokenFile(), func() ([]byte, error) { return []byte(strings.ToLower(rand.Text()+rand.Text()) + "\n"), nil })
+}
+
+func readOrCreate(path string, create func() ([]byte, error)) ([]byte, error) {
+	data, err := os.ReadFile(path)
+	if !errors.Is(err, fs.ErrNotExist) {
+		return data, err
+	}
+	if data, err = create(); err != nil {
+		return nil, err
+	}
+	return data, replaceFile(path, data)
+}
+
+// replaceFile leaves the old contents or the new, whenever the process or the machine stops.
+func replaceFile(path string, data []byte) error {
+	draft, err := os.OpenFile(path+".new", os.O_CREATE|os.O_TRUNC|os.O_WRONLY, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = draft.Write(data)
+	if err := errors.Join(err, draft.Sync(), draft.Close()); err != nil {
+		return err
+	}
+	return os.Rename(draft.Name(), path)
+}
+
+const ledgerVersion = 1
+
+// ledger stands in for the API server's memory of which objects exist.
+type ledger struct {
+	Version   int    `json:"version"`
+	ServerUID string `json:"serverUid"`
+	// Tenants is keyed by the McpTenant's name.
+	Tenants map[string]identity `json:"tenants"`
+}
+
+type identity struct {
+	ID  string `json:"id"`
+	UID string `json:"uid"`
+	// Created decides which of two tenants keeps an id.
+	Created time.Time `json:"created"`
+}
+
+func (s *Store) ledger() (ledger, error) {
+	data, err := readOrCreate(s.ledgerFile(), func() ([]byte, error) {
+		return json.Marshal(ledger{ledgerVersion, uuid.NewString(), map[string]identity{}})
+	})
+	if err != nil {
+		return ledger{}, err
+	}
+	var stored ledger
+	err = json.Unmarshal(data, &stored)
+	switch {
+	case stored.Version > ledgerVersion:
+		return ledger{}, fmt.Errorf("%s has format version %d, and this release reads %d; upgrade evamcp", s.ledgerFile(), stored.Version, ledgerVersion)
+	case err != nil || stored.Version != ledgerVersion:
+		return ledger{}, fmt.Errorf("%s is damaged; restore it from a backup, or delete it, after which no tenant finds its files and jobs", s.ledgerFile())
+	}
+	return stored, nil
+}
+
+// loses reports whether a tenant of the ledger is not among these.
+func (l ledger) loses(tenants []*v1alpha1.McpTenant) bool {
+	kept := 0
+	for _, tenant := range tenants {
+		if l.Tenants[tenant.Name].ID == tenant.EffectiveID() {
+			kept++
+		}
+	}
+	return kept < len(l.Tenants)
+}
+
+// enrol gives each tenant its UID and forgets the others, so that one which comes back is a new tenant.
+func (s *Store) enrol(before ledger, tenants []*v1alpha1.McpTenant) error {
+	after := ledger{ledgerVersion, before.ServerUID, make(map[string]identity, len(tenants))}
+	now, changed := time.Now().UTC(), len(tenants) != len(before.Tenants)
+	for _, tenant := range tenants {
+		known := before.Tenants[tenant.Name]
+		if known.ID != tenant.EffectiveID() {
+			known, changed = identity{tenant.EffectiveID(), uuid.NewString(), cmp.Or(tenant.CreationTimestamp.Time, now)}, true
+		}
+		after.Tenants[tenant.Name] = known
+		tenant.UID, tenant.CreationTimestamp.Time = types.UID(known.UID), known.Created
+	}
+	if !changed {
+		return nil
+	}
+	data, err := json.Marshal(after)
+	if err != nil {
+		return err
+	}
+	return replaceFile(s.ledgerFile(), data)
+}
