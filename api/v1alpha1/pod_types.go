@@ -31,7 +31,7 @@ type Pod struct {
 	// +optional
 	Affinity *corev1.Affinity `json:"affinity,omitempty"`
 	// TopologySpreadConstraints spread the pods, as in a Pod. By default a server's replicas prefer
-	// different nodes and zones, unless a ReadWriteOnce volume keeps them together.
+	// different nodes, unless a ReadWriteOnce volume keeps them together.
 	// +optional
 	// +listType=atomic
 	TopologySpreadConstraints []corev1.TopologySpreadConstraint `json:"topologySpreadConstraints,omitempty"`
