@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/url"
 	"slices"
@@ -118,9 +119,9 @@ func (c *Client) sendWithToken(request *http.Request) (*http.Response, error) {
 		token, cached, err := c.tokens.get(request.Context())
 		if err != nil {
 			if request.Body != nil {
-				err = errors.Join(err, request.Body.Close())
+				request.Body.Close()
 			}
-			return nil, err
+			return nil, unsentError{err}
 		}
 		request.Header.Set("Authorization", "Bearer "+token.AccessToken)
 		response, err := c.transport.RoundTrip(request)
@@ -198,6 +199,18 @@ func discard(response *http.Response) {
 	_ = response.Body.Close()
 }
 
+// unsentError is a failure that came before the request itself.
+type unsentError struct{ error }
+
+func (e unsentError) Unwrap() error { return e.error }
+
+// Unsent reports whether an error of Do means that the service never saw the request.
+func Unsent(err error) bool {
+	failure, _ := errors.AsType[*net.OpError](err)
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	return untrusted || errors.As(err, new(unsentError)) || (failure != nil && (failure.Op == "dial" || failure.Op == "proxyconnect"))
+}
+
 // maskedError keeps the cause for errors.Is, and shows only masked text.
 type maskedError struct {
 	text  string
@@ -207,8 +220,15 @@ type maskedError struct {
 func (e *maskedError) Error() string { return e.text }
 func (e *maskedError) Unwrap() error { return e.cause }
 
+// MaskError returns err with its text masked.
+func (c *Client) MaskError(err error) error { return &maskedError{c.Mask(err.Error()), err} }
+
 func (c *Client) explain(err error) error {
 	text := err.Error()
+	// The addresses are the operator's business, not the model's.
+	if failure, ok := errors.AsType[*net.OpError](err); ok && failure.Err != nil {
+		text = strings.Replace(text, failure.Error(), failure.Op+": "+failure.Err.Error(), 1)
+	}
 	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
 		text += "; if a private authority signed the certificate, the administrator must put it in caBundle"
 	}

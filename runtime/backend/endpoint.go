@@ -36,15 +36,10 @@ type Endpoint struct {
 func Compile(c expr.Compiler, spec *snapshot.Endpoint, urlField string) *Endpoint {
 	e := &Endpoint{
 		url:        compileURL(c, urlField, spec.URL),
-		caBundle:   c.Text("caBundle", spec.CABundle),
+		caBundle:   CompileCABundle(c, spec.CABundle),
 		headers:    CompileHeaders(c.At("headers"), spec.Headers),
 		clients:    map[string]*Client{},
 		transports: map[string]*http.Transport{},
-	}
-	if bundle, constant := e.caBundle.Constant(); constant {
-		if _, err := Roots(bundle); err != nil {
-			c.Problemf("caBundle", "%v", err)
-		}
 	}
 	if auth := spec.BasicAuth; auth != nil {
 		e.username, e.password = c.Text("basicAuth.username", auth.Username), c.Text("basicAuth.password", auth.Password)
@@ -56,6 +51,17 @@ func Compile(c expr.Compiler, spec *snapshot.Endpoint, urlField string) *Endpoin
 		c.Problemf("headers[Authorization]", "basicAuth and oauth2 set this header themselves; keep one of them")
 	}
 	return e
+}
+
+// CompileCABundle compiles the field caBundle of what c is at.
+func CompileCABundle(c expr.Compiler, source string) *expr.Text {
+	template := c.Text("caBundle", source)
+	if bundle, constant := template.Constant(); constant {
+		if _, err := Roots(bundle); err != nil {
+			c.Problemf("caBundle", "%v", err)
+		}
+	}
+	return template
 }
 
 func compileURL(c expr.Compiler, field, source string) *expr.Text {
@@ -130,6 +136,12 @@ func (e *Endpoint) resolve(t *tenant.Tenant) (_ *Client, err error) {
 	scope, c := &expr.Scope{Tenant: t}, &Client{tenant: t, header: http.Header{}}
 	if c.URL, err = renderURL(e.url, scope); err != nil {
 		return nil, err
+	}
+	for _, secret := range t.Secrets() {
+		// An error may name the host of an address that is secret as a whole.
+		if strings.Contains(secret, "://") && strings.Contains(secret, c.URL.Host) {
+			c.derived = append(c.derived, c.URL.Hostname())
+		}
 	}
 	if c.transport, err = e.transport(scope); err != nil {
 		return nil, err

@@ -44,10 +44,17 @@ type Compiler struct {
 type findings struct {
 	problems []Problem
 	uses     Uses
+	// serverValues is nil unless DeclareServerValues was called.
+	serverValues []string
 }
 
 // NewCompiler returns a compiler with nothing collected.
 func NewCompiler(env Env) Compiler { return Compiler{Env: env, found: new(findings)} }
+
+// DeclareServerValues makes it a problem to rely on a server value that is not among names.
+func (c Compiler) DeclareServerValues(names []string) {
+	c.found.serverValues = append([]string{}, names...)
+}
 
 // With returns a compiler for other names.
 func (c Compiler) With(env Env) Compiler {

@@ -3,6 +3,7 @@ package expr
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -41,6 +42,13 @@ func (c Compiler) Text(field, source string) *Text {
 			c.found.uses.add(x.references)
 		}
 		source = rest[end+1:]
+	}
+	if declared := c.found.serverValues; declared != nil {
+		for _, use := range t.Uses().ServerValues {
+			if !use.Optional && !slices.Contains(declared, use.Name) {
+				c.Problemf(field, "the server has no value %q; add it to spec.values", use.Name)
+			}
+		}
 	}
 	return t
 }

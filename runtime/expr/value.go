@@ -67,6 +67,19 @@ func Raw(data []byte) *Value {
 	return v
 }
 
+// Parse is Raw for JSON that has not been checked. It splits an object in the same pass.
+func Parse(data []byte) (*Value, error) {
+	if members, err := wire.ParseObject(data); err == nil {
+		v := Members(members)
+		v.raw = bytes.TrimSpace(data)
+		return v, nil
+	}
+	if err := wire.Check(data); err != nil {
+		return nil, err
+	}
+	return Raw(data), nil
+}
+
 // String returns a value for text.
 func String(text string) *Value { return &Value{kind: KindString, text: text} }
 
