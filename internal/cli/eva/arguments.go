@@ -96,9 +96,12 @@ func (t Tool) ParseArguments(words []string) (Arguments, error) {
 		if _, repeated := arguments[name]; repeated {
 			return nil, fmt.Errorf("argument %s is given twice; for a list, write %[1]s='[1, 2]'", name)
 		}
-		parameter, _ := t.Parameter(name)
+		var parameter Parameter
+		if !isJSON {
+			parameter, _ = t.Parameter(name)
+		}
 		switch valid := json.Valid([]byte(value)); {
-		case !isJSON && slices.Contains(parameter.Types, "string"), !isJSON && !valid && len(parameter.Types) == 0:
+		case slices.Contains(parameter.Types, "string"), !isJSON && !valid && len(parameter.Types) == 0:
 			arguments.SetText(name, value)
 		case valid:
 			arguments[name] = json.RawMessage(value)

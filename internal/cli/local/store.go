@@ -15,8 +15,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/gofrs/flock"
 	"github.com/google/uuid"
-	"github.com/rogpeppe/go-internal/lockedfile"
 	"k8s.io/apimachinery/pkg/types"
 
 	"evamcp.dev/operator/api/v1alpha1"
@@ -47,15 +47,14 @@ func openStore(root, namespace, name, file string) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	store := &Store{Root: root, dir: filepath.Join(root, folder)}
-	if err := os.MkdirAll(store.dir, 0o700); err != nil {
-		return nil, fmt.Errorf("%w; give --data-dir a folder that you can write to", err)
-	}
-	return store, nil
+	return &Store{Root: root, dir: filepath.Join(root, folder)}, nil
 }
 
 // FilesDir is the file store.
 func (s *Store) FilesDir() string { return filepath.Join(s.dir, "files") }
+
+// WorkDir holds child processes' directories. Its path is short, since sockets in it have a limit on theirs.
+func (s *Store) WorkDir() string { return filepath.Join(s.Root, "work") }
 
 // TokenFile holds the valid tokens, one to a line, as the generated Secret does.
 func (s *Store) TokenFile() string { return filepath.Join(s.dir, "token") }
@@ -65,7 +64,11 @@ func (s *Store) ledgerFile() string { return filepath.Join(s.dir, "tenants.json"
 
 // lock keeps other processes out until unlock is called. The methods below need it.
 func (s *Store) lock() (unlock func(), err error) {
-	return lockedfile.MutexAt(filepath.Join(s.dir, "lock")).Lock()
+	lock := flock.New(filepath.Join(s.dir, "lock"))
+	if err := errors.Join(os.MkdirAll(s.dir, 0o700), lock.Lock()); err != nil {
+		return nil, fmt.Errorf("%w; give --data-dir a folder that you can write to", err)
+	}
+	return func() { _ = lock.Unlock() }, nil // the lock ends with the process at the latest
 }
 
 func (s *Store) keys() (seal.Keys, error) {
