@@ -48,6 +48,9 @@ func (s *Stream) Close() {
 // Client implements source.Chats. It finds the stream anew for each message, since streams come and go.
 func (g *Gateway) Client(chat string) source.Client { return chatClient{&g.streams, chat} }
 
+// Listening implements source.Chats.
+func (g *Gateway) Listening(chat string) bool { return g.streams.get(chat) != nil }
+
 // ListChanged implements source.Chats.
 func (g *Gateway) ListChanged(tenantUID, method string) {
 	for _, stream := range g.streams.all() {

@@ -100,6 +100,8 @@ type Chats interface {
 	// Client returns the way to a chat's own stream on this replica. While the chat
 	// has none open, notifications are dropped and questions fail.
 	Client(chat string) Client
+	// Listening reports whether a chat has its own stream open on this replica.
+	Listening(chat string) bool
 	// ListChanged sends a list_changed notification to each stream of a tenant on this replica.
 	ListChanged(tenantUID, method string)
 }
