@@ -92,6 +92,18 @@ func (c *Client) Do(request *http.Request) (*http.Response, error) {
 	return nil, fmt.Errorf("the service redirected the request %d times; check its address", maxRedirects)
 }
 
+// RoundTrip is Do for an http.Client or a proxy: it follows no redirect, and leaves the request as it is.
+func (c *Client) RoundTrip(request *http.Request) (*http.Response, error) {
+	response, err := c.send(request.Clone(request.Context()))
+	if err != nil {
+		return nil, c.explain(err)
+	}
+	return response, nil
+}
+
+// Anonymous returns the client's connections, which trust its CA bundle and add no credentials.
+func (c *Client) Anonymous() http.RoundTripper { return c.transport }
+
 func (c *Client) send(request *http.Request) (*http.Response, error) {
 	if request.Header["User-Agent"] == nil && c.header["User-Agent"] == nil {
 		request.Header["User-Agent"] = userAgent
