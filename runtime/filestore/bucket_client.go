@@ -2,7 +2,6 @@ package filestore
 
 import (
 	"context"
-	"crypto/x509"
 	"errors"
 	"fmt"
 	"net/http"
@@ -14,6 +13,7 @@ import (
 	"github.com/minio/minio-go/v7/pkg/credentials"
 	"github.com/minio/minio-go/v7/pkg/s3utils"
 
+	"evamcp.dev/operator/runtime/backend"
 	"evamcp.dev/operator/runtime/snapshot"
 )
 
@@ -80,17 +80,12 @@ func (s bucketSettings) findCredentials() (*credentials.Credentials, error) {
 
 func (s bucketSettings) newTransport() (*http.Transport, error) {
 	transport, err := minio.DefaultTransport(true)
-	if err != nil || s.CABundle == "" {
-		return transport, err
-	}
-	roots, err := x509.SystemCertPool()
 	if err != nil {
 		return nil, err
 	}
-	if !roots.AppendCertsFromPEM([]byte(s.CABundle)) {
-		return nil, errors.New("files.s3.caBundle holds no certificate; give PEM text that starts with -----BEGIN CERTIFICATE-----")
+	if transport.TLSClientConfig.RootCAs, err = backend.Roots(s.CABundle); err != nil {
+		return nil, fmt.Errorf("files.s3.caBundle: %w", err)
 	}
-	transport.TLSClientConfig.RootCAs = roots
 	return transport, nil
 }
 
