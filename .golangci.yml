@@ -77,17 +77,16 @@ linters:
             - {pkg: sigs.k8s.io/controller-runtime, desc: the runtime must stay light}
             - {pkg: k8s.io/client-go/kubernetes, desc: the runtime must stay light}
         primitives:
-          files: ["${base-path}/runtime/{wire,seal,expr,toolrule,layout}/**", "!$test"]
+          files: ["${base-path}/runtime/{wire,seal,toolrule,layout}/**", "!$test"]
           list-mode: lax
           deny:
             - &higher {pkg: evamcp.dev/operator/, desc: it is in a higher layer}
           allow:
             - evamcp.dev/operator/runtime/wire
             - evamcp.dev/operator/runtime/seal
-            - evamcp.dev/operator/runtime/expr
             - evamcp.dev/operator/runtime/layout
         model:
-          files: ["${base-path}/runtime/{snapshot,tenant,source,observe}/**", "!$test"]
+          files: ["${base-path}/runtime/{snapshot,tenant,source,observe,expr}/**", "!$test"]
           deny:
             - {<<: *higher, pkg: evamcp.dev/operator/runtime/sandbox}
             - {<<: *higher, pkg: evamcp.dev/operator/runtime/filestore}
@@ -95,7 +94,7 @@ linters:
             - {<<: *higher, pkg: evamcp.dev/operator/runtime/job}
             - {<<: *higher, pkg: evamcp.dev/operator/runtime/backend}
         below-sources:
-          files: ["${base-path}/runtime/{snapshot,tenant,source,observe,sandbox,filestore,link,job,backend}/**", "!$test"]
+          files: ["${base-path}/runtime/{snapshot,tenant,source,observe,expr,sandbox,filestore,link,job,backend}/**", "!$test"]
           deny:
             - {<<: *higher, pkg: evamcp.dev/operator/runtime/tool$}
             - {<<: *higher, pkg: evamcp.dev/operator/runtime/upstream}

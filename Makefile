@@ -20,11 +20,12 @@ TAGS := interop,e2e,bench,cluster
 export CGO_ENABLED := 0
 export GOFLAGS := $(filter-out -trimpath,$(shell go env GOFLAGS)) -trimpath
 export PATH := $(CURDIR)/bin:$(TOOLS)/bin:$(CURDIR)/test/interop/node_modules/.bin:$(PATH)
+# Tests that run the command use this build of it.
+export EVAMCP := $(CURDIR)/bin/evamcp
 
 # `make lint` vets the code, so the tests need not.
 TEST := go test -vet=off $(TESTFLAGS)
 RACE_TEST := CGO_ENABLED=1 $(TEST) -trimpath=false -race
-GO_TOOL := go tool -modfile=hack/tools/go.mod
 NEED := hack/need.sh $(TOOLS)
 
 .PHONY: help
@@ -62,7 +63,7 @@ lint: need-golangci-lint ## Run go vet and golangci-lint on all code.
 	golangci-lint run
 
 .PHONY: test
-test: ## Run the unit and envtest tests.
+test: build ## Run the unit and envtest tests.
 	assets=$$(hack/envtest.sh $(TOOLS)); KUBEBUILDER_ASSETS=$$assets $(RACE_TEST) ./...
 
 .PHONY: test-interop
@@ -74,20 +75,25 @@ test-interop: build need-interop ## Run the tests against third-party SDKs, serv
 conformance: build need-npm ## Run the official MCP conformance suite through the runtime.
 	$(RACE_TEST) -tags interop -count 1 -v ./test/conformance
 
+.PHONY: test-examples
+test-examples: build ## Validate every example, and run the README's quickstart.
+	for example in examples/*; do evamcp validate -f $$example; done
+	hack/quickstart.sh
+
 .PHONY: fuzz
-fuzz: ## Run each fuzz target for FUZZTIME.
+fuzz: build ## Run each fuzz target for FUZZTIME.
 	hack/fuzz.sh $(FUZZTIME)
 
 .PHONY: e2e
-e2e: images need-helm need-kubectl ## Run the end-to-end tests on the cluster in KUBECONFIG (see docs/testing.md).
+e2e: images need-helm need-kubectl need-prometheus ## Run the end-to-end tests on the cluster in KUBECONFIG (see docs/testing.md).
 	$(TEST) -tags e2e -count 1 -parallel 6 -timeout 20m -v ./test/e2e
 
 .PHONY: test-e2e
-test-e2e: need-helm need-kubectl ## Run the end-to-end tests on a new kind cluster; needs Docker.
+test-e2e: need-kubectl ## Run the end-to-end tests on a new kind cluster; needs Docker.
 	hack/kind/run.sh $(KIND_CLUSTER) $(MAKE) e2e
 
 .PHONY: bench
-bench: ## Measure speed and memory against the baselines.
+bench: build ## Measure speed and memory against the baselines.
 	$(TEST) -tags bench -run '^$$' -bench . -benchtime 1x -timeout 30m ./test/bench
 
 .PHONY: bench-cluster
@@ -95,9 +101,9 @@ bench-cluster: images need-helm need-kubectl ## Measure the rows that need the c
 	$(TEST) -tags bench,cluster -run '^$$' -bench Cluster -benchtime 1x -timeout 30m ./test/bench
 
 .PHONY: tools
-tools: need-helm need-kubectl need-actionlint need-golangci-lint need-interop ## Install every third-party program ahead of time.
+tools: need-actionlint need-golangci-lint need-interop ## Install every third-party program ahead of time.
 
-.PHONY: need-helm need-kubectl need-actionlint need-golangci-lint need-npm need-interop
+.PHONY: need-helm need-kubectl need-actionlint need-golangci-lint need-prometheus need-npm need-interop
 need-helm:
 	@$(NEED) helm kubernetes-helm=4.2
 need-kubectl:
@@ -106,12 +112,13 @@ need-actionlint:
 	@$(NEED) actionlint actionlint=1.7
 need-golangci-lint:
 	@$(NEED) golangci-lint golangci-lint=2.12
+need-prometheus:
+	@$(NEED) prometheus && $(NEED) promtool
 need-npm: test/interop/node_modules/.package-lock.json
 	@$(NEED) node nodejs=22
-need-interop: need-npm need-helm
+need-interop: need-npm need-helm need-kubectl need-prometheus
 	@$(NEED) fastmcp python=3.12 fastmcp=3.1 mcp=1.28
 	@$(NEED) weed seaweedfs=4.18
-	@$(NEED) promtool prometheus
 	@$(NEED) tesseract tesseract=5
 	@$(NEED) pdfinfo poppler
 

@@ -38,6 +38,7 @@ jobs:
         with:
           init-shell: none
           micromamba-binary-path: ${{ runner.temp }}/bin/micromamba
+      - run: sudo apt-get update && sudo apt-get install --yes --no-install-recommends prometheus promtool
       - run: PATH="$RUNNER_TEMP/bin:$PATH" make ${{ matrix.targets }}
 
   dockerfile:
