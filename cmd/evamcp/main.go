@@ -5,6 +5,10 @@ import (
 	"os"
 
 	"evamcp.dev/operator/internal/cli"
+	"evamcp.dev/operator/runtime/app"
 )
 
-func main() { os.Exit(cli.Main()) }
+func main() {
+	app.RunHelper()
+	os.Exit(cli.Main())
+}

@@ -168,7 +168,7 @@ func TestStringDataWinsOverData(t *testing.T) {
 
 func TestLinesAreRightWhateverComesBefore(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	fillers := []string{"---\n", "\n", "# comment\n", "--- # comment\n", "---\n" + mainYAML + "---\n", "---\n" + demoJSON + "\n---\n"}
+	fillers := []string{"---\n", "\n", "# comment\n", "--- # comment\n", "---\n" + mainYAML + "---\n", "---\n" + mainJSON + "\n---\n"}
 	for range 200 {
 		var before strings.Builder
 		for range random.IntN(8) {

@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"evamcp.dev/operator/api/v1alpha1"
@@ -36,6 +37,8 @@ type Resource struct {
 	Object metav1.Object
 	// Refusals are the API server's reasons not to store it.
 	Refusals Problems
+	// Suspends is true of a McpTenant that says it is suspended, whatever else is wrong in it.
+	Suspends bool
 }
 
 // Contents is what one file holds.
@@ -126,6 +129,7 @@ func (d *document) admit() *Resource {
 		resource.Object, errs = admitCustom(d, new(v1alpha1.McpServer))
 	case KindTenant:
 		resource.Object, errs = admitCustom(d, new(v1alpha1.McpTenant))
+		resource.Suspends, _, _ = unstructured.NestedBool(d.Object, "spec", "suspended")
 	case KindSecret:
 		resource.Object, errs = admitSecret(d)
 	case KindConfigMap:

@@ -3,7 +3,6 @@ package servetest
 
 import (
 	"bufio"
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -21,6 +20,9 @@ const patience = 2 * time.Minute
 
 // binary is kept in the checkout's bin, where go build does nothing if it is up to date.
 var binary = sync.OnceValues(func() (string, error) {
+	if built := os.Getenv("EVAMCP"); built != "" {
+		return built, nil
+	}
 	module, err := exec.Command("go", "env", "GOMOD").Output()
 	if err != nil {
 		return "", fmt.Errorf("find the module: %w", err)
@@ -35,7 +37,7 @@ var binary = sync.OnceValues(func() (string, error) {
 	return path, nil
 })
 
-// Binary returns the path of evamcp, built from the checkout.
+// Binary returns the path of evamcp: $EVAMCP, or else one built from the checkout.
 func Binary(t testing.TB) string {
 	t.Helper()
 	path, err := binary()
@@ -49,7 +51,7 @@ func Binary(t testing.TB) string {
 type Server struct {
 	// URL ends in /mcp, and Origin is its scheme, host and port.
 	URL, Origin, AdminURL string
-	// Token is empty unless serve generated it.
+	// Token is a valid one at the start, if the server has any.
 	Token string
 	// File is the manifest.
 	File, DataDir string
@@ -114,7 +116,7 @@ func (s *Server) start(address string) {
 	if started.TokenFile != "" {
 		token, err := os.ReadFile(started.TokenFile)
 		s.check(err)
-		s.Token = string(bytes.TrimSpace(token))
+		s.Token = strings.Fields(string(token))[0]
 	}
 }
 

@@ -27,7 +27,8 @@ import (
 type Store struct {
 	// Root is the whole data directory, which child processes must not read.
 	Root string
-	dir  string
+	// Dir is the server's folder in it.
+	Dir string
 }
 
 // openStore finds a server's folder. The default root is shared by all of a user's projects, so
@@ -47,25 +48,25 @@ func openStore(root, namespace, name, file string) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Store{Root: root, dir: filepath.Join(root, folder)}, nil
+	return &Store{Root: root, Dir: filepath.Join(root, folder)}, nil
 }
 
 // FilesDir is the file store.
-func (s *Store) FilesDir() string { return filepath.Join(s.dir, "files") }
+func (s *Store) FilesDir() string { return filepath.Join(s.Dir, "files") }
 
 // WorkDir holds child processes' directories. Its path is short, since sockets in it have a limit on theirs.
 func (s *Store) WorkDir() string { return filepath.Join(s.Root, "work") }
 
 // TokenFile holds the valid tokens, one to a line, as the generated Secret does.
-func (s *Store) TokenFile() string { return filepath.Join(s.dir, "token") }
+func (s *Store) TokenFile() string { return filepath.Join(s.Dir, "token") }
 
-func (s *Store) keysFile() string   { return filepath.Join(s.dir, "keys.json") }
-func (s *Store) ledgerFile() string { return filepath.Join(s.dir, "tenants.json") }
+func (s *Store) keysFile() string   { return filepath.Join(s.Dir, "keys.json") }
+func (s *Store) ledgerFile() string { return filepath.Join(s.Dir, "tenants.json") }
 
-// lock keeps other processes out until unlock is called. The methods below need it.
+// lock keeps other processes out until unlock is called. Whatever writes needs it.
 func (s *Store) lock() (unlock func(), err error) {
-	lock := flock.New(filepath.Join(s.dir, "lock"))
-	if err := errors.Join(os.MkdirAll(s.dir, 0o700), lock.Lock()); err != nil {
+	lock := flock.New(filepath.Join(s.Dir, "lock"))
+	if err := errors.Join(os.MkdirAll(s.Dir, 0o700), lock.Lock()); err != nil {
 		return nil, fmt.Errorf("%w; give --data-dir a folder that you can write to", err)
 	}
 	return func() { _ = lock.Unlock() }, nil // the lock ends with the process at the latest
@@ -83,8 +84,9 @@ func (s *Store) keys() (seal.Keys, error) {
 	return keys, nil
 }
 
-func (s *Store) tokens() ([]byte, error) {
-	return readOrCreate(s.TokenFile(), func() ([]byte, error) { return []byte(strings.ToLower(rand.Text()+rand.Text()) + "\n"), nil })
+func (s *Store) tokens() (string, error) {
+	data, err := readOrCreate(s.TokenFile(), func() ([]byte, error) { return []byte(strings.ToLower(rand.Text()+rand.Text()) + "\n"), nil })
+	return strings.TrimPrefix(string(data), "\ufeff"), err
 }
 
 func readOrCreate(path string, create func() ([]byte, error)) ([]byte, error) {
@@ -129,9 +131,10 @@ type identity struct {
 }
 
 func (s *Store) ledger() (ledger, error) {
-	data, err := readOrCreate(s.ledgerFile(), func() ([]byte, error) {
-		return json.Marshal(ledger{ledgerVersion, uuid.NewString(), map[string]identity{}})
-	})
+	data, err := os.ReadFile(s.ledgerFile())
+	if errors.Is(err, fs.ErrNotExist) {
+		return ledger{}, nil
+	}
 	if err != nil {
 		return ledger{}, err
 	}
@@ -147,21 +150,27 @@ func (s *Store) ledger() (ledger, error) {
 }
 
 // loses reports whether a tenant of the ledger is not among these.
-func (l ledger) loses(tenants []*v1alpha1.McpTenant) bool {
+func (l ledger) loses(tenants []v1alpha1.McpTenant) bool {
 	kept := 0
-	for _, tenant := range tenants {
-		if l.Tenants[tenant.Name].ID == tenant.EffectiveID() {
+	for i := range tenants {
+		if tenant := &tenants[i]; l.Tenants[tenant.Name].ID == tenant.EffectiveID() {
 			kept++
 		}
 	}
 	return kept < len(l.Tenants)
 }
 
-// enrol gives each tenant its UID and forgets the others, so that one which comes back is a new tenant.
-func (s *Store) enrol(before ledger, tenants []*v1alpha1.McpTenant) error {
-	after := ledger{ledgerVersion, before.ServerUID, make(map[string]identity, len(tenants))}
-	now, changed := time.Now().UTC(), len(tenants) != len(before.Tenants)
-	for _, tenant := range tenants {
+// enrol gives the server and each tenant its UID, and forgets the others, so that one which comes back is a new tenant.
+func (s *Store) enrol(server *v1alpha1.McpServer, tenants []v1alpha1.McpTenant) error {
+	before, err := s.ledger()
+	if err != nil {
+		return err
+	}
+	after := ledger{ledgerVersion, cmp.Or(before.ServerUID, uuid.NewString()), make(map[string]identity, len(tenants))}
+	server.UID = types.UID(after.ServerUID)
+	now, changed := time.Now().UTC(), before.ServerUID == "" || len(tenants) != len(before.Tenants)
+	for i := range tenants {
+		tenant := &tenants[i]
 		known := before.Tenants[tenant.Name]
 		if known.ID != tenant.EffectiveID() {
 			known, changed = identity{tenant.EffectiveID(), uuid.NewString(), cmp.Or(tenant.CreationTimestamp.Time, now)}, true
