@@ -53,6 +53,8 @@ type Server struct {
 	URL, Origin, AdminURL string
 	// Token is a valid one at the start, if the server has any.
 	Token string
+	// FirstCall is the command that serve printed.
+	FirstCall string
 	// File is the manifest.
 	File, DataDir string
 
@@ -102,7 +104,7 @@ func (s *Server) start(address string) {
 	s.check(err)
 	s.check(cmd.Start())
 	limit := time.AfterFunc(patience, func() { _ = cmd.Process.Kill() })
-	var started struct{ URL, AdminURL, TokenFile string }
+	var started struct{ URL, AdminURL, TokenFile, FirstCall string }
 	err = json.NewDecoder(bufio.NewReader(stdout)).Decode(&started)
 	limit.Stop()
 	exited := make(chan struct{})
@@ -113,6 +115,7 @@ func (s *Server) start(address string) {
 	}()
 	s.check(err)
 	s.URL, s.Origin, s.AdminURL = started.URL, strings.TrimSuffix(started.URL, "/mcp"), started.AdminURL
+	s.FirstCall = started.FirstCall
 	if started.TokenFile != "" {
 		token, err := os.ReadFile(started.TokenFile)
 		s.check(err)
