@@ -12,12 +12,10 @@ import (
 	"github.com/google/cel-go/common/ast"
 	"github.com/google/cel-go/common/operators"
 	"github.com/google/cel-go/common/types"
+	"github.com/google/cel-go/common/types/ref"
 	"github.com/google/cel-go/ext"
 	"github.com/google/cel-go/interpreter"
 )
-
-// CostLimit bounds one evaluation, in CEL's units of about one operation each.
-const CostLimit = 2_000_000
 
 // language is built on first use, because most programs hold plain references only.
 var language = sync.OnceValues(func() (*cel.Env, error) {
@@ -25,6 +23,8 @@ var language = sync.OnceValues(func() (*cel.Env, error) {
 		cel.OptionalTypes(), ext.Strings(), ext.Encoders(),
 		cel.CrossTypeNumericComparisons(true), cel.EnableIdentifierEscapeSyntax(),
 		cel.Function("odata", cel.Overload("odata_dyn", []*cel.Type{cel.DynType}, cel.StringType, cel.UnaryBinding(odata))),
+		cel.Function("string", cel.Overload("long_number_to_string", []*cel.Type{longNumberType}, cel.StringType,
+			cel.UnaryBinding(func(n ref.Val) ref.Val { return n.ConvertToType(types.StringType) }))),
 	}
 	for _, name := range variables {
 		options = append(options, cel.Variable(name, cel.DynType))
@@ -66,9 +66,12 @@ func (x *expression) compileCEL() error {
 	if issues.Err() != nil {
 		return explainIssue(issues.Errors()[0].Message)
 	}
+	loopConditions := map[int64]bool{}
 	for _, node := range ast.MatchDescendants(ast.NavigateAST(checked.NativeRep()), ast.AllMatcher()) {
 		if node.Kind() == ast.ComprehensionKind {
-			if loop := node.AsComprehension(); slices.Contains(variables, loop.IterVar()) || slices.Contains(variables, loop.AccuVar()) {
+			loop := node.AsComprehension()
+			loopConditions[loop.LoopCondition().ID()] = true
+			if slices.Contains(variables, loop.IterVar()) || slices.Contains(variables, loop.AccuVar()) {
 				return fmt.Errorf("a macro's variable hides one of %s; give it another name", strings.Join(variables, ", "))
 			}
 		}
@@ -76,7 +79,7 @@ func (x *expression) compileCEL() error {
 			x.references = append(x.references, referenceFrom(name, node))
 		}
 	}
-	x.program, err = env.Program(checked, cel.CostLimit(CostLimit))
+	x.program, err = env.Program(checked, costOptions(loopConditions)...)
 	return err
 }
 
@@ -103,8 +106,9 @@ func referenceFrom(variable string, node ast.NavigableExpr) reference {
 		if !ok {
 			return r
 		}
-		r.path, node = append(r.path, name), parent
-		r.tested = r.tested || (tested && len(r.path) == 3)
+		if r.path, node = append(r.path, name), parent; tested {
+			r.tested = append(r.tested, len(r.path))
+		}
 	}
 }
 
@@ -148,7 +152,7 @@ func (x *expression) explain(err error, scope *Scope) error {
 	if key, ok := strings.CutPrefix(err.Error(), "no such key: "); ok {
 		for _, r := range x.references {
 			_, cause := scope.resolve(r.path)
-			if missing, ok := errors.AsType[*missingError](cause); ok && missing.name() == key {
+			if missing, ok := errors.AsType[*missingError](cause); ok && missing.name() == key && !guarded(x.references, missing.path) {
 				return missing
 			}
 		}

@@ -25,8 +25,15 @@ var variables = []string{varArgs, varFiles, varTenant, varServer, varResponse}
 // reference is a variable and the constant field names that follow it.
 type reference struct {
 	path []string
-	// tested is true if the expression asks whether the third name, a value's, is present.
-	tested bool
+	// tested has the length of each start of path whose presence the reference asks about.
+	tested []int
+}
+
+// guarded reports whether one of an expression's references asks if path is present.
+func guarded(references []reference, path []string) bool {
+	return slices.ContainsFunc(references, func(r reference) bool {
+		return slices.Contains(r.tested, len(path)) && slices.Equal(r.path[:len(path)], path)
+	})
 }
 
 // Uses is what templates name. Each list is sorted.
@@ -42,9 +49,7 @@ type Uses struct {
 // add records the references of one expression.
 func (u *Uses) add(references []reference) {
 	for _, r := range references {
-		optional := slices.ContainsFunc(references, func(other reference) bool {
-			return other.tested && len(r.path) > 2 && slices.Equal(other.path[:3], r.path[:3])
-		})
+		optional := guarded(references, r.path)
 		switch root := r.path[0]; {
 		case root == varResponse:
 			u.Response = true
