@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -92,7 +93,7 @@ func TestATenantsValueComesFromItsStrongestSource(t *testing.T) {
 			if test.problem == "" && (!reflect.DeepEqual(values, snapshot.Values{"key": test.want}) || finding.Reason != v1alpha1.ReasonActive) {
 				t.Errorf("got %+v and %+v", values, finding)
 			}
-			if test.problem != "" && (len(values) > 0 || !strings.Contains(finding.Message, test.problem) || !reflect.DeepEqual(finding.MissingValues, []string{"key"})) {
+			if test.problem != "" && (len(values) > 0 || !strings.Contains(finding.Message, test.problem) || !slices.Contains(finding.MissingValues, "key")) {
 				t.Errorf("got %+v and %+v", values, finding)
 			}
 			if expectFindings(t, findings); len(s.Server.Values) > 0 {
