@@ -9,7 +9,7 @@ type Address struct {
 	// +kubebuilder:validation:XValidation:rule="!format.dns1123Subdomain().validate(self).hasValue() && !isIP(self)",message="must be a DNS name in lower case with no scheme, port or path, such as mcp.example.com; write a name in another alphabet in its xn-- form"
 	Host string `json:"host"`
 	// Path is the prefix of every route: with /erp, MCP is at /erp/mcp and /erp/sse. Servers may share a
-	// host under different paths. Of two that claim the same one, the older keeps it.
+	// host under different paths. Of two that claim the same one, the one that is serving it keeps it.
 	// +optional
 	// +kubebuilder:validation:MaxLength=200
 	// +kubebuilder:validation:XValidation:rule="self.matches('^(/[A-Za-z0-9_~-][A-Za-z0-9._~-]*)*/?$')",message="must start with a slash and hold only Latin letters, digits and . _ ~ -, such as /erp"

@@ -370,8 +370,8 @@ spec:
                   path:
                     description: 'Path is the prefix of every route: with /erp, MCP
                       is at /erp/mcp and /erp/sse. Servers may share a host under
-                      different paths. Of two that claim the same one, the older keeps
-                      it.'
+                      different paths. Of two that claim the same one, the one that
+                      is serving it keeps it.'
                     maxLength: 200
                     type: string
                     x-kubernetes-validations:
@@ -415,8 +415,8 @@ spec:
                   path:
                     description: 'Path is the prefix of every route: with /erp, MCP
                       is at /erp/mcp and /erp/sse. Servers may share a host under
-                      different paths. Of two that claim the same one, the older keeps
-                      it.'
+                      different paths. Of two that claim the same one, the one that
+                      is serving it keeps it.'
                     maxLength: 200
                     type: string
                     x-kubernetes-validations:
@@ -1266,8 +1266,8 @@ spec:
                     x-kubernetes-list-type: atomic
                   topologySpreadConstraints:
                     description: TopologySpreadConstraints spread the pods, as in
-                      a Pod. By default a server's replicas prefer different nodes
-                      and zones, unless a ReadWriteOnce volume keeps them together.
+                      a Pod. By default a server's replicas prefer different nodes,
+                      unless a ReadWriteOnce volume keeps them together.
                     items:
                       properties:
                         labelSelector:
@@ -3244,8 +3244,8 @@ spec:
                             topologySpreadConstraints:
                               description: TopologySpreadConstraints spread the pods,
                                 as in a Pod. By default a server's replicas prefer
-                                different nodes and zones, unless a ReadWriteOnce
-                                volume keeps them together.
+                                different nodes, unless a ReadWriteOnce volume keeps
+                                them together.
                               items:
                                 properties:
                                   labelSelector:
