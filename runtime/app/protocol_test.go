@@ -51,7 +51,11 @@ func TestCancellationReachesTheBackend(t *testing.T) {
 
 func TestListChangedFollowsTheSnapshot(t *testing.T) {
 	eachConnection(t, func(t *testing.T, server *apptest.Server, d *desk, chat *apptest.Chat, toolsChanged <-chan bool) {
-		apptest.Eventually(t, "the stream is open", func() bool { return strings.Contains(metrics(t, server), "evamcp_open_streams 1") })
+		streams := "evamcp_open_streams 1"
+		if strings.HasSuffix(t.Name(), "stdio_2026-07-28") {
+			streams = "evamcp_open_streams 2" // the connection's, and its subscription's
+		}
+		apptest.Eventually(t, "the stream is open", func() bool { return strings.Contains(metrics(t, server), streams) })
 		chat.Call("whoami", "")
 		s := deskSnapshot(d)
 		s.Program.Tools[0].Name = "who"
@@ -188,7 +192,10 @@ func TestOneConnectionHasABoundedNumberOfOpenRequests(t *testing.T) {
 	for id := range 256 {
 		expect(t, apptest.Do(t, http.MethodPost, endpoint, header(), toolCall(id, "wait", "{}")), http.StatusAccepted, "")
 	}
-	expect(t, apptest.Do(t, http.MethodPost, endpoint, header(), whoami), http.StatusTooManyRequests, "256 open requests")
+	apptest.Do(t, http.MethodPost, endpoint, header(), whoami)
+	if event := next(t, events); !strings.Contains(event, "256 open requests") {
+		t.Errorf("one more request gave %s", event)
+	}
 	expect(t, apptest.Do(t, http.MethodPost, endpoint, header(), cancelled7), http.StatusAccepted, "")
 	close(d.release)
 	for range 255 {

@@ -36,9 +36,9 @@ func newConnection(ctx context.Context, g *gateway.Gateway, session gateway.Sess
 	return c
 }
 
-// receive takes over body, and answers its requests in the background. Over SSE, later is
-// the session as the POST resumed it. With a refusal comes its response, nil for a notification.
-func (c *connection) receive(body *wire.Buffer, header http.Header, later *gateway.Session) (response []byte, refusal *wire.Error) {
+// receive takes over body, and answers its requests in the background. Over SSE, later is the session
+// as the POST resumed it. It returns a refusal that has no request to be the response to.
+func (c *connection) receive(body *wire.Buffer, header http.Header, later *gateway.Session) *wire.Error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	session := &c.session
@@ -50,11 +50,16 @@ func (c *connection) receive(body *wire.Buffer, header http.Header, later *gatew
 		refusal = c.checkRoom()
 	}
 	if refusal != nil {
-		if later != nil || !exchange.IsNotification() {
-			response = wire.AppendError(nil, exchange.ID(), refusal)
+		defer body.Release()
+		switch {
+		case exchange.IsNotification():
+		case exchange.ID() == nil:
+			return refusal
+		default:
+			// Not as an HTTP status, which makes SSE clients drop the whole connection.
+			c.out.Post(wire.AppendError(nil, exchange.ID(), refusal))
 		}
-		body.Release()
-		return response, refusal
+		return nil
 	}
 	if exchange.Opens() {
 		c.greeted.Store(true)
@@ -69,7 +74,7 @@ func (c *connection) receive(body *wire.Buffer, header http.Header, later *gatew
 		c.inFlight++
 		go c.answer(exchange, body)
 	}
-	return nil, nil
+	return nil
 }
 
 func (c *connection) checkRoom() *wire.Error {

@@ -80,10 +80,8 @@ func (h *Handler) postToPair(w http.ResponseWriter, r *http.Request, claims gate
 	if refusal != nil {
 		return refusal
 	}
-	if response, refusal := conn.(*connection).receive(body, r.Header, &session); refusal != nil {
-		writeJSON(w, response, refusal.Status)
-	} else {
+	if refusal = conn.(*connection).receive(body, r.Header, &session); refusal == nil {
 		w.WriteHeader(http.StatusAccepted)
 	}
-	return nil
+	return refusal
 }

@@ -69,8 +69,8 @@ func readLines(conn *connection, in *bufio.Reader) error {
 		case err != nil:
 			return err
 		case len(bytes.TrimSpace(line.Bytes)) > 0:
-			if response, _ := conn.receive(line, nil, nil); response != nil {
-				conn.out.Post(response)
+			if refusal := conn.receive(line, nil, nil); refusal != nil {
+				conn.out.Post(wire.AppendError(nil, nil, refusal))
 			}
 		}
 	}
