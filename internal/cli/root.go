@@ -51,7 +51,7 @@ Exit codes: 0 success; 1 a resource, check or call failed; 2 a wrong command lin
 		SilenceUsage:  true,
 	}
 	addOutputFlag(root)
-	root.AddCommand(newServeCommand(), newValidateCommand(), newRenderCommand(), newConnectCommand(), newCheckCommand(), newCallCommand())
+	root.AddCommand(newServeCommand(), newValidateCommand(), newRenderCommand(), newConnectCommand(), newCheckCommand(), newCallCommand(), newImportCommand())
 	return root
 }
 
