@@ -3,8 +3,6 @@ package manifest
 import (
 	"cmp"
 	"fmt"
-	"regexp"
-	"strconv"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -23,6 +21,9 @@ func (p *passage) parse() ([]document, Problems) {
 	var problems Problems
 	data := p.text
 	if !p.isJSON {
+		if unseen := p.unseenDocuments(); unseen != nil {
+			return nil, unseen
+		}
 		var err error
 		if data, err = yaml.YAMLToJSONStrict(p.text); err != nil {
 			// Strict reading also refuses a key that overrides a merged one, which is no mistake.
@@ -72,35 +73,4 @@ func inheritKind(item any, list *document) {
 	if object, ok := item.(map[string]any); ok && object["kind"] == nil && object["apiVersion"] == nil {
 		object["kind"], object["apiVersion"] = strings.TrimSuffix(list.GetKind(), "List"), list.GetAPIVersion()
 	}
-}
-
-// syntaxHints give the usual cause of the parser's messages.
-var syntaxHints = [][2]string{
-	{"cannot start any token", "indent with spaces, not tabs, and quote a value that starts with @, % or `"},
-	{"tab character", "indent with spaces, not tabs"},
-	{"mapping values are not allowed", `check the indentation, and quote a value that holds ": "`},
-	{"did not find expected ','", "check commas and brackets; inside [ ] or { }, quote a value that holds ${…}"},
-	{"did not find expected", "check the indentation and the quotes from this line on"},
-	{"could not find expected ':'", "a field needs a colon and a space after its name"},
-	{"unexpected end of stream", "a quote is not closed"},
-	{"unknown escape character", "inside double quotes, write a backslash twice, or use single quotes"},
-	{"invalid map key", "quote a value that starts with {, and render templates before reading them"},
-}
-
-func (p *passage) syntaxProblem(err error) Problem {
-	line, message := 1, strings.TrimPrefix(err.Error(), "yaml: ")
-	if match := regexp.MustCompile(`^line (\d+): `).FindStringSubmatch(message); match != nil {
-		line, _ = strconv.Atoi(match[1])
-		message = message[len(match[0]):]
-	}
-	if strings.HasPrefix(message, "invalid map key") {
-		message = "invalid map key" // the rest quotes the file, which may be a Secret
-	}
-	for _, hint := range syntaxHints {
-		if strings.Contains(message, hint[0]) {
-			message += "; " + hint[1]
-			break
-		}
-	}
-	return p.problem(Error, line, "not valid YAML: "+message)
 }

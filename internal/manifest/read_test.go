@@ -59,6 +59,7 @@ func TestFilesAsPeopleSaveThemReadLikeACleanOne(t *testing.T) {
 		"no last line break":           strings.TrimSpace(clean),
 		"a last line of 4096 bytes":    strings.TrimSuffix(clean, "  displayName: Демо\n") + fmt.Sprintf("%-4092s", "  displayName: Демо"),
 		"comments and empty documents": "# top\n---\n---\n# none\n--- # next\n" + clean + "---\n\n---\nnull\n---",
+		"end markers":                  mainYAML + "...\n# next\n---\n" + demoYAML + "...\n",
 		"JSON values in a row":         mainJSON + "\n" + demoJSON + "\n",
 		"JSON between separators":      mainJSON + "\n---\n" + demoJSON,
 		"JSON indented with tabs":      strings.ReplaceAll(mainJSON+demoJSON, ", ", ",\n\t"),
@@ -108,7 +109,13 @@ func TestMistakesAreNamedWithTheirLine(t *testing.T) {
 		{"text after the separator", mainYAML + "--- x\n", []string{"7: error: only a comment may follow ---"}},
 		{"a forgotten separator", mainYAML + demoYAML, []string{"7: error: a second object starts in the same document"}},
 		{"a repeated field", mainYAML + "  displayName: x\n", []string{`7: warning: "displayName" is written twice`}},
-		{"broken JSON after good", mainJSON + "\n" + `{"kind": `, []string{"2: error: not valid YAML"}},
+		{"broken JSON after good", mainJSON + "\n" + `{"kind": `, []string{"2: error: not valid JSON: unexpected end"}},
+		{"a comment in JSON", "{\n  \"kind\": \"List\",\n  // note\n  \"items\": []\n}\n", []string{"3: error: not valid JSON: invalid character '/'"}},
+		{"lines that end in CR", strings.ReplaceAll(clean, "\n", "\r"), []string{"1: error: lines end in CR alone"}},
+		{"an object after an end marker", mainYAML + "...\n# next\n" + demoYAML, []string{"7: error: kubectl reads nothing after ..."}},
+		{"a no-break space", mainYAML + "  id:\u00a0a\n  suspended: true\n", []string{`7: warning: this line holds the invisible character "\u00a0"`, "8: error: not valid YAML"}},
+		{"a boolean in quotes", mainYAML + "  suspended: 'true'\n", []string{"7: error: McpTenant/main: spec.suspended: must be true or false, without quotes"}},
+		{"a word in place of a list", mainYAML + "  denyTools: create\n", []string{"7: error: McpTenant/main: spec.denyTools: must be a list"}},
 		{"a bare list", "- a\n", []string{"1: error: this is not a Kubernetes object"}},
 		{"no kind", "# c\napiVersion: v1\n", []string{"2: error: apiVersion or kind is not set"}},
 		{"a misspelt kind", strings.Replace(mainYAML, "McpTenant", "MCPTenant", 1), []string{`2: error: MCPTenant/main: kind: there is no kind "MCPTenant"; did you mean "McpTenant"?`}},
@@ -211,7 +218,8 @@ func FuzzParse(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		contents, problems := parse(text)
+		contents, _ := parse(text)
+		_, problems := manifest.NewSet([]manifest.Contents{contents}, "").Judge()
 		for _, problem := range problems {
 			if problem.Line < 1 || problem.Message == "" {
 				t.Errorf("a problem has no line or message: %+v", problem)

@@ -99,6 +99,9 @@ func (p *passage) contents() Contents {
 	}
 	resources := make([]*Resource, len(documents))
 	inParallel(len(documents), func(i int) { resources[i] = documents[i].admit() })
+	if problems.Count(Error) > 0 || slices.ContainsFunc(resources, func(r *Resource) bool { return len(r.Refusals) > 0 }) {
+		problems = append(problems, p.falseSpaces()...)
+	}
 	return Contents{resources, problems}
 }
 
@@ -157,10 +160,28 @@ func describe(err *field.Error) string {
 		return err.ErrorBody()
 	}
 	detail := strings.TrimPrefix(err.Detail, err.Field+" in body ")
-	if slices.Contains([]string{`"integer"`, `"number"`, `"boolean"`}, strings.TrimPrefix(detail, "must be of type string: ")) {
-		return mustBeText
+	var wanted, written string
+	if _, err := fmt.Sscanf(detail, "must be of type %s %q", &wanted, &written); err != nil {
+		return detail
 	}
-	return detail
+	return describeType(strings.TrimSuffix(wanted, ":"), written, detail)
 }
 
 const mustBeText = "must be text, and YAML reads this as a number or a boolean; put it in quotes"
+
+func describeType(wanted, written, otherwise string) string {
+	switch {
+	case written == "null":
+		return "is empty; fill it in, or remove the line"
+	case wanted == "string" && (written == "object" || written == "array"):
+		return "must be text, not a list or key: value lines; if it is text, put it in quotes"
+	case wanted == "string":
+		return mustBeText
+	}
+	return cmp.Or(map[string]string{
+		"integer": "must be a whole number, without quotes",
+		"boolean": "must be true or false, without quotes",
+		"array":   `must be a list; start each item with "- ", or write [a, b]`,
+		"object":  "must hold key: value lines",
+	}[wanted], otherwise)
+}

@@ -110,7 +110,9 @@ func (s *Set) Bind(server *Resource, input compile.Input) (*snapshot.Snapshot, P
 			problems = append(problems, tenantProblem(s.resources[Key{KindTenant, input.Server.Namespace, name}], server, finding))
 		}
 	}
-	return bound, slices.DeleteFunc(problems, server.refusedAt)
+	return bound, slices.DeleteFunc(problems, func(problem Problem) bool {
+		return server.refusedAt(problem) || s.partial && problem.Severity == Warning && strings.Contains(problem.Message, absent)
+	})
 }
 
 // severityOf only warns of what other files, or the cluster, may hold.
