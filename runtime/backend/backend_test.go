@@ -114,7 +114,7 @@ func TestRedirectsKeepCredentialsAndBodiesOnTheOrigin(t *testing.T) {
 }
 
 func TestARequestThatMayHaveBeenActedOnIsNotSentAgain(t *testing.T) {
-	for _, method := range []string{"POST", "PUT", "DELETE"} {
+	for _, method := range []string{"GET", "POST", "PUT", "DELETE"} {
 		var arrived atomic.Int32
 		c := client(t, snapshot.Endpoint{URL: serve(t, func(_ http.ResponseWriter, r *http.Request) {
 			if r.URL.Path == "/act" {
@@ -127,6 +127,11 @@ func TestARequestThatMayHaveBeenActedOnIsNotSentAgain(t *testing.T) {
 			t.Errorf("%s arrived %d times: %s", method, arrived.Load(), got)
 		}
 	}
+}
+
+func TestAHeaderComputedFromASecretIsMasked(t *testing.T) {
+	c := client(t, snapshot.Endpoint{URL: serve(t, echo), Headers: map[string]string{"X-Api-Key": "Key ${base64.encode(bytes('u:' + tenant.values.key))}"}})
+	want(t, c.Mask(do(t.Context(), c, "GET", "", "")), "key=Key [secret] own=own")
 }
 
 func TestBasicAuthIsSentAndMasked(t *testing.T) {

@@ -74,8 +74,8 @@ func port(address *url.URL) string {
 // the trace and the endpoint's headers that the request lacks. It follows the redirects that keep the
 // request's meaning, and returns any other as the response. An error holds no path, query or secret.
 //
-// A request is sent again only if the service cannot have acted on it: after a 401 for a cached access
-// token, and, as HTTP allows, a GET or HEAD on a kept connection that closes without an answer.
+// Unless it is Repeatable, a request is sent again only if the service cannot have acted on it,
+// as after a 401 for a cached access token.
 func (c *Client) Do(request *http.Request) (*http.Response, error) {
 	for range maxRedirects {
 		response, err := c.send(request)
@@ -123,7 +123,7 @@ func (c *Client) send(request *http.Request) (*http.Response, error) {
 	if c.tokens != nil {
 		return c.sendWithToken(request)
 	}
-	return c.transport.RoundTrip(request)
+	return c.transport.RoundTrip(sendOnce(request))
 }
 
 func (c *Client) sendWithToken(request *http.Request) (*http.Response, error) {
@@ -136,7 +136,7 @@ func (c *Client) sendWithToken(request *http.Request) (*http.Response, error) {
 			return nil, unsentError{err}
 		}
 		request.Header.Set("Authorization", "Bearer "+token.AccessToken)
-		response, err := c.transport.RoundTrip(request)
+		response, err := c.transport.RoundTrip(sendOnce(request))
 		if err != nil || response.StatusCode != http.StatusUnauthorized {
 			return response, err
 		}

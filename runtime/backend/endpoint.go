@@ -137,12 +137,6 @@ func (e *Endpoint) resolve(t *tenant.Tenant) (_ *Client, err error) {
 	if c.URL, err = renderURL(e.url, scope); err != nil {
 		return nil, err
 	}
-	for _, secret := range t.Secrets() {
-		// An error may name the host of an address that is secret as a whole.
-		if strings.Contains(secret, "://") && strings.Contains(secret, c.URL.Host) {
-			c.derived = append(c.derived, c.URL.Hostname())
-		}
-	}
 	if c.transport, err = e.transport(scope); err != nil {
 		return nil, err
 	}
@@ -154,6 +148,7 @@ func (e *Endpoint) resolve(t *tenant.Tenant) (_ *Client, err error) {
 	if err := e.headers.Render(scope, c.header); err != nil {
 		return nil, err
 	}
+	c.derived = append(c.derived, e.derivedSecrets(c)...)
 	if e.username != nil {
 		pair, err := renderCredentials(scope, e.username, e.password)
 		if err != nil {
@@ -165,6 +160,25 @@ func (e *Endpoint) resolve(t *tenant.Tenant) (_ *Client, err error) {
 		c.tokens, err = e.oauth2.resolve(scope, c)
 	}
 	return c, err
+}
+
+// derivedSecrets returns what an error could show of a secret in another form than its own.
+func (e *Endpoint) derivedSecrets(c *Client) (derived []string) {
+	for _, secret := range c.tenant.Secrets() {
+		if strings.Contains(secret, "://") && strings.Contains(secret, c.URL.Host) {
+			derived = append(derived, c.URL.Hostname())
+		}
+	}
+	for name, template := range e.headers {
+		if uses, value := template.Uses(), c.header.Get(name); anySecret(uses.TenantValues, c.tenant.Values) || anySecret(uses.ServerValues, c.tenant.ServerValues) {
+			derived = append(derived, value[strings.LastIndexByte(value, ' ')+1:]) // without a scheme such as Bearer
+		}
+	}
+	return derived
+}
+
+func anySecret(uses []snapshot.ValueUse, values snapshot.Values) bool {
+	return slices.ContainsFunc(uses, func(use snapshot.ValueUse) bool { return values[use.Name].Secret })
 }
 
 // renderCredentials drops the line break that ends a value read from a file.

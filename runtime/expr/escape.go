@@ -73,7 +73,7 @@ func (t *Text) URL(scope *Scope) (string, error) {
 	}
 	var start string
 	for i, piece := range pieces {
-		_, afterScheme, _ := strings.Cut(start, "://")
+		_, afterScheme, absolute := strings.Cut(start, "://")
 		switch {
 		case piece.Value == nil && strings.HasPrefix(piece.Text, "/") && afterScheme != "":
 			start = strings.TrimSuffix(start, "/") + piece.Text
@@ -81,6 +81,8 @@ func (t *Text) URL(scope *Scope) (string, error) {
 			start += piece.Text
 		case i == 0:
 			start = strings.TrimSpace(piece.Text)
+		case !absolute:
+			return t.joinPath(append([]Piece{{Text: start}}, pieces[i:]...))
 		case strings.ContainsAny(afterScheme, "/?"):
 			cut := len(start) - len(afterScheme) + strings.IndexAny(afterScheme, "/?")
 			path, err := t.joinPath(append([]Piece{{Text: start[cut:]}}, pieces[i:]...))

@@ -39,6 +39,7 @@ func TestValuesAreEscapedForTheirPlace(t *testing.T) {
 		{"the author's own text", (*Text).Path, "/Catalog_Я(guid'${args.n}')/a b%2F100%", "", "/Catalog_%D0%AF(guid'7')/a%20b%2F100%25"},
 		{"an address", (*Text).URL, "${tenant.values.url}", "", "https://erp.test/api/"},
 		{"after an address", (*Text).URL, "${tenant.values.url}/${args.text}?k=${args.text}", "a/&", "https://erp.test/api/a%2F%26?k=a%2F%26"},
+		{"a relative address", (*Text).URL, "/files/${args.text}", "a/b", "/files/a%2Fb"},
 		{"a host", (*Text).URL, "https://${tenant.values.host}/${tenant.id}", "", "https://erp.test:8443/main"},
 		{"a value that leaves the host", (*Text).URL, "https://${args.text}.erp.test", "other.test/", "error: lands in the host"},
 		{"dots in an address", (*Text).URL, "https://erp.test/${args.text}/api", "..", "error: comes out as"},

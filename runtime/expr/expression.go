@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	_ "time/tzdata" // for CEL's time zones, which the runtime's image lacks
 
 	"github.com/google/cel-go/cel"
 	"github.com/google/cel-go/common/ast"

@@ -51,6 +51,8 @@ tools:
 			fmt.Fprint(w, reportBytes)
 		case "private.txt":
 			fmt.Fprint(w, r.Header.Get("X-Api-Key"))
+		case "later":
+			w.WriteHeader(http.StatusAccepted)
 		case "cut":
 			w.Header().Set("Content-Length", "100")
 			fmt.Fprint(w, reportBytes)
@@ -85,6 +87,7 @@ tools:
 		{"a cut reply is no file", "cut", "", "error: the file was not saved"},
 		{"nor is an error page", "missing", "", "error: 404"},
 		{"nor a linked one", "linked", `{"value":"missing"}`, "error: its address answered 404"},
+		{"nor a promise of one", "linked", `{"value":"later"}`, "error: holds no file"},
 		{"text that is not base64", "encoded", `{"value":"not found!"}`, "error: not base64"},
 		{"a link that is not HTTP", "linked", `{"value":"file:///report.zip"}`, "error: not an http or https address"},
 	})

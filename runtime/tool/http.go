@@ -58,6 +58,9 @@ func (h *httpTool) run(ctx context.Context, c *call) (*expr.Value, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the backend %q is not set up: %w", h.backend, err)
 	}
+	if c.tool.repeatable {
+		ctx = backend.Repeatable(ctx)
+	}
 	request, err := h.request(ctx, c, client)
 	if err != nil {
 		return nil, client.MaskError(err)
@@ -72,7 +75,7 @@ func (h *httpTool) run(ctx context.Context, c *call) (*expr.Value, error) {
 func (h *httpTool) exchange(ctx context.Context, c *call, client *backend.Client, request *http.Request) (*expr.Value, error) {
 	response, err := client.Do(request)
 	if err != nil {
-		return nil, h.broken(ctx, "gave no answer", err)
+		return nil, h.broken(ctx, c, "gave no answer", err)
 	}
 	defer response.Body.Close()
 	if !succeeded(response) {
@@ -81,7 +84,7 @@ func (h *httpTool) exchange(ctx context.Context, c *call, client *backend.Client
 	var body *expr.Value
 	if h.save == nil || h.save.readsBody() {
 		if body, err = readBody(response, c.reply); err != nil {
-			return nil, h.broken(ctx, "answered "+response.Status+", but its reply cannot be used", err)
+			return nil, h.broken(ctx, c, "answered "+response.Status+", but its reply cannot be used", err)
 		}
 	}
 	if h.save != nil {
@@ -94,9 +97,9 @@ func (h *httpTool) exchange(ctx context.Context, c *call, client *backend.Client
 }
 
 // broken warns the model where a second call could do the work twice.
-func (h *httpTool) broken(ctx context.Context, what string, err error) error {
+func (h *httpTool) broken(ctx context.Context, c *call, what string, err error) error {
 	err = fmt.Errorf("the backend %q %s: %w", h.backend, what, explainEnd(ctx, err))
-	if h.reads() || backend.Unsent(err) {
+	if h.reads() || c.tool.repeatable || backend.Unsent(err) {
 		return err
 	}
 	return fmt.Errorf("%w; the request may have been carried out, so check before you repeat it", err)

@@ -198,6 +198,21 @@ func TestTheModelIsWarnedOnlyIfTheWorkMayHaveBeenDone(t *testing.T) {
 	}
 }
 
+func TestOnlyAReadOnlyToolIsSentAgainOnAKeptConnectionThatCloses(t *testing.T) {
+	var drop atomic.Bool
+	chat := serveREST(t, whoAmI+`  - {name: read, description: Asks., annotations: {readOnlyHint: true}, http: {backend: erp}}`,
+		func(http.ResponseWriter, *http.Request) {
+			if drop.Swap(false) {
+				panic(http.ErrAbortHandler)
+			}
+		}).Connect("main")
+	chat.Call("who", "")
+	drop.Store(true)
+	chat.Call("read", "")
+	drop.Store(true)
+	chat.Fail("who", "", "closed before the answer")
+}
+
 func TestATimeoutEndsTheRequest(t *testing.T) {
 	chat := serveREST(t, `
 tools:

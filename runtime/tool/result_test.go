@@ -70,6 +70,10 @@ tools:
       properties: {kind: {type: string}}
       oneOf: [{properties: {kind: {const: a}, id: {type: integer}}, required: [id]}, {properties: {kind: {const: b}}}]
     result: {id: "${args.id}"}
+  - name: draft7
+    description: Echoes.
+    inputSchema: {$schema: "http://json-schema.org/draft-07/schema#", properties: {day: {type: string, format: date}}}
+    result: ${args}
   - name: tree
     description: Echoes.
     inputSchema:
@@ -102,6 +106,7 @@ tools:
 		{"an alternative declares arguments", "either", `{"kind":"a","id":1}`, `{"id":1}`},
 		{"and sees their text", "either", `{"kind":"c","id":1}`, `error: kind: value must be`},
 		{"and admits no other", "either", `{"kind":"b","x":1}`, `error: no argument "x"`},
+		{"an older draft has its own rules", "draft7", `{"day":"май"}`, `error: not valid date`},
 		{"a recursive default ends", "tree", `{}`, `{"root":{"left":{"size":0},"size":0}}`},
 	})
 	if text := chat.Fail("strict", `{"period":"","code":"`+strings.Repeat("x", 1<<20)+`"}`, "does not match"); len(text) > 2000 {

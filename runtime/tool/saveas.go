@@ -128,6 +128,9 @@ func (s *saveAs) saveLinked(ctx context.Context, c *call, client *backend.Client
 }
 
 func (c *call) saveReply(ctx context.Context, response *http.Response, name string) (*expr.Value, error) {
+	if response.StatusCode == http.StatusAccepted || response.StatusCode == http.StatusNoContent {
+		return nil, errors.New("the reply holds no file; it may not be ready yet")
+	}
 	if name == "" {
 		name = c.scope.Tenant.Mask(suggestedName(response))
 	}

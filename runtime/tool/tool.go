@@ -105,6 +105,8 @@ type compiled struct {
 	result *expr.JSON
 	// timedOut is the cause with which the tool's timeout ends a call.
 	timedOut error
+	// repeatable is true if the tool's annotations say that running it twice does no harm.
+	repeatable bool
 }
 
 // kind is what a kind of tool adds to what they all share.
@@ -132,6 +134,8 @@ func (b *builder) compile(c expr.Compiler, spec *snapshot.Tool) *compiled {
 	c.Env.Args, c.Env.Files, c.Env.FileFields = &t.arguments.Args, spec.FileInputs, fileFields
 	t.kind = b.kindOf(c, t)
 	t.timedOut = fmt.Errorf("the tool did not finish within its timeout of %v", spec.Timeout)
+	hints, _ := wire.ParseObject(spec.Annotations)
+	t.repeatable = string(hints.Get("readOnlyHint")) == "true" || string(hints.Get("idempotentHint")) == "true"
 	if spec.Result != nil {
 		c.Env.Response = t.response
 		t.result = c.JSON("result", spec.Result)
