@@ -4,6 +4,7 @@ package app
 import (
 	"cmp"
 	"context"
+	"errors"
 	"io"
 	"log/slog"
 	"net/http"
@@ -97,6 +98,7 @@ func New(options Options) (*App, error) {
 	}
 	a.life, a.end = context.WithCancel(context.Background())
 	a.startFiles()
+	a.startJobs()
 	return a, nil
 }
 
@@ -172,5 +174,5 @@ func (a *App) Close() error {
 	a.recorder.Flush()
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
-	return a.stopTraces(ctx)
+	return errors.Join(a.jobs.sandbox.Close(), a.stopTraces(ctx))
 }

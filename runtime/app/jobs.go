@@ -1,9 +1,53 @@
 package app
 
+import (
+	"os"
+	"slices"
+	"strings"
+
+	"evamcp.dev/operator/runtime/job"
+	"evamcp.dev/operator/runtime/sandbox"
+)
+
 // jobs is the sandbox and the job service, which outlive snapshots.
-type jobs struct{}
+type jobs struct {
+	sandbox *sandbox.Sandbox
+	service *job.Service
+}
 
-func (a *App) loadJobs(_, _ *generation) error { return nil }
+func (a *App) startJobs() {
+	env := sandbox.LocalEnv()
+	if a.options.InPod {
+		// The file store may take its credentials from the AWS variables.
+		env = slices.DeleteFunc(sandbox.PodEnv(), func(variable string) bool { return strings.HasPrefix(variable, "AWS_") })
+	}
+	a.jobs.sandbox = sandbox.New(sandbox.Options{WorkDir: a.options.WorkDir, Env: env})
+	a.SetHidden(a.options.Hidden)
 
-// RunHelper does not return if the process was started as one of the runtime's own helpers. Every main calls it first.
-func RunHelper() {}
+	a.jobs.service = job.NewService(a.files.links)
+	if a.options.InPod {
+		a.jobs.service.UseCluster(job.InCluster())
+	} else {
+		a.jobs.service.UseChildProcesses(a.jobs.sandbox, a.options.NoSandbox)
+	}
+	a.files.links.OnUpload = a.jobs.service.UploadArrived
+	a.background.Go(func() { a.jobs.service.Run(a.life) })
+}
+
+// SetHidden replaces Options.Hidden for the child processes that start from now on.
+func (a *App) SetHidden(paths []string) {
+	a.jobs.sandbox.SetHidden(append(slices.Clone(paths), a.options.FilesDir))
+}
+
+func (a *App) loadJobs(_, next *generation) error {
+	a.jobs.service.Configure(next.snapshot)
+	next.api[job.Path] = a.jobs.service
+	return nil
+}
+
+// RunHelper does not return if the process was started as a job's worker. Every main calls it first.
+func RunHelper() {
+	if len(os.Args) > 1 && os.Args[1] == job.WorkerCommand {
+		os.Exit(job.RunWorker(os.Args[2:]))
+	}
+}

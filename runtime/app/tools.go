@@ -13,6 +13,8 @@ func (a *App) loadTools(old, next *generation) (err error) {
 		next.tools = old.tools
 		return nil
 	}
-	next.tools, err = tool.New(&next.snapshot.Program, tool.Services{Links: a.files.links})
+	next.tools, err = tool.New(&next.snapshot.Program, tool.Services{
+		Links: a.files.links, Sandbox: a.jobs.sandbox, Jobs: a.jobs.service, NoSandbox: a.options.NoSandbox,
+	})
 	return err
 }

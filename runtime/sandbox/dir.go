@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -61,6 +62,14 @@ func (d *Dir) Create(name string) (*os.File, error) {
 	return d.work.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 }
 
+// OpenRoot makes a directory if it is missing, and opens it.
+func (d *Dir) OpenRoot(name string) (*os.Root, error) {
+	if err := d.Mkdir(name); err != nil {
+		return nil, err
+	}
+	return d.work.OpenRoot(name)
+}
+
 // Delete removes a file, or a directory and its contents.
 func (d *Dir) Delete(name string) error { return d.work.RemoveAll(name) }
 
@@ -94,6 +103,13 @@ func (d *Dir) Files(directory string) ([]File, error) {
 
 // Remove deletes the directories.
 func (d *Dir) Remove() error { return errors.Join(d.work.Close(), removeAll(d.top)) }
+
+// Discard is Remove for a caller whose own work does not depend on it. A failure goes to the log.
+func (d *Dir) Discard() {
+	if err := d.Remove(); err != nil {
+		slog.Warn("a program's directory stays until the next start", "error", err)
+	}
+}
 
 // removeAll also removes directories that a child has made read-only.
 func removeAll(path string) error {

@@ -1,5 +1,7 @@
 package snapshot
 
+import "slices"
+
 // Command is a program to run.
 type Command struct {
 	Run   []Template `json:"run"`
@@ -19,4 +21,9 @@ type Job struct {
 	Upload          bool   `json:"upload,omitempty"`
 	ProgressPattern string `json:"progressPattern"`
 	Retries         int    `json:"retries,omitempty"`
+}
+
+// HasJobs reports whether any tool is a job.
+func (p *Program) HasJobs() bool {
+	return slices.ContainsFunc(p.Tools, func(t Tool) bool { return t.Job != nil })
 }

@@ -64,3 +64,8 @@ func (t *Tenant) Secrets() []string { return append(t.Values.Secrets(), t.Server
 
 // Mask hides the Secrets in text.
 func (t *Tenant) Mask(text string) string { return t.masker().Replace(text) }
+
+// Detached returns a tenant that belongs to no Registry, for a job's worker. Its Life never ends.
+func Detached(settings snapshot.Tenant, server string, serverValues snapshot.Values) *Tenant {
+	return newTenant(settings, &snapshot.Server{Name: server, Values: serverValues}, nil)
+}
