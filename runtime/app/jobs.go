@@ -3,7 +3,6 @@ package app
 import (
 	"os"
 	"slices"
-	"strings"
 
 	"evamcp.dev/operator/runtime/job"
 	"evamcp.dev/operator/runtime/sandbox"
@@ -15,11 +14,17 @@ type jobs struct {
 	service *job.Service
 }
 
+// storageVariables are where the file store finds ambient credentials.
+var storageVariables = []string{
+	"AWS_ACCESS_KEY_ID", "AWS_ACCESS_KEY", "AWS_SECRET_ACCESS_KEY", "AWS_SECRET_KEY", "AWS_SESSION_TOKEN", "AWS_WEB_IDENTITY_TOKEN_FILE",
+	"AWS_CONTAINER_CREDENTIALS_RELATIVE_URI", "AWS_CONTAINER_CREDENTIALS_FULL_URI",
+	"AWS_CONTAINER_AUTHORIZATION_TOKEN", "AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE",
+}
+
 func (a *App) startJobs() {
 	env := sandbox.LocalEnv()
 	if a.options.InPod {
-		// The file store may take its credentials from the AWS variables.
-		env = slices.DeleteFunc(sandbox.PodEnv(), func(variable string) bool { return strings.HasPrefix(variable, "AWS_") })
+		env = sandbox.PodEnv(slices.Concat(a.options.HiddenVariables, storageVariables)...)
 	}
 	a.jobs.sandbox = sandbox.New(sandbox.Options{WorkDir: a.options.WorkDir, Env: env})
 	a.SetHidden(a.options.Hidden)

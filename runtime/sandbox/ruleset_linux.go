@@ -12,8 +12,6 @@ import (
 
 	ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
 	"golang.org/x/sys/unix"
-
-	"evamcp.dev/operator/runtime/layout"
 )
 
 // The first Landlock ABI that has each feature.
@@ -100,8 +98,7 @@ func newRuleset(dir *Dir, options Options) (*os.File, error) {
 }
 
 func hiddenPaths(options Options) []string {
-	paths := slices.Concat([]string{"/proc", "/dev", options.WorkDir}, podSecrets, options.Hidden,
-		filepath.SplitList(os.Getenv(layout.EnvHiddenPaths)))
+	paths := slices.Concat([]string{"/proc", "/dev", options.WorkDir}, podSecrets, options.Hidden)
 	paths = slices.DeleteFunc(paths, func(path string) bool { return path == "" })
 	for i, path := range paths {
 		paths[i] = realPath(path)

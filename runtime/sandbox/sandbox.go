@@ -28,8 +28,7 @@ var podSecrets = []string{layout.SnapshotDir, layout.FilesDir, "/var/run/secrets
 type Options struct {
 	// WorkDir holds the children's directories. Several processes may share it.
 	WorkDir string
-	// Hidden are files and directories that children must not read, besides WorkDir,
-	// the fixed mounts of a pod and those in layout.EnvHiddenPaths.
+	// Hidden are files and directories that children must not read, besides WorkDir and the fixed mounts of a pod.
 	Hidden []string
 	// Env is what children inherit: PodEnv or LocalEnv.
 	Env []string
@@ -124,9 +123,8 @@ func release(lock *flock.Flock) error {
 }
 
 // PodEnv is what children inherit in a pod: the image's and the pod's variables,
-// without the runtime's own and those that came from Secrets.
-func PodEnv() []string {
-	hidden := strings.Split(os.Getenv(layout.EnvHiddenVariables), ",")
+// without the runtime's own and the hidden ones.
+func PodEnv(hidden ...string) []string {
 	return inherit(func(name string) bool { return !strings.HasPrefix(name, "EVAMCP_") && !slices.Contains(hidden, name) })
 }
 

@@ -66,8 +66,7 @@ func TestOneTenantsProcessCannotReachWhatIsNotItsOwn(t *testing.T) {
 	stored, mounted := writeFile(t, base, "files", "a", "report"), writeFile(t, base, "mounted", "token")
 	public := writeFile(t, base, "public", "readme")
 	must(t, os.Symlink(filepath.Dir(snapshot), filepath.Join(base, "alias")))
-	t.Setenv(layout.EnvHiddenPaths, filepath.Dir(mounted))
-	s := newSandbox(t, filepath.Join(base, "alias"), keys, filepath.Join(base, "files"))
+	s := newSandbox(t, filepath.Join(base, "alias"), keys, filepath.Join(base, "files"), filepath.Dir(mounted))
 	otherSpec := shell(t, s, "echo private > note; echo ready; read line", "TOKEN=private")
 	other, _ := start(t, s, otherSpec)
 
@@ -144,7 +143,7 @@ func TestTheEnvironmentIsBuilt(t *testing.T) {
 	for name, test := range map[string]struct {
 		env      []string
 		imageVar bool
-	}{"in a pod": {PodEnv(), true}, "under serve": {LocalEnv(), false}} {
+	}{"in a pod": {PodEnv("FROM_SECRET"), true}, "under serve": {LocalEnv(), false}} {
 		s := New(Options{WorkDir: t.TempDir(), Env: test.env})
 		spec := shell(t, s, "", "ИМЯ=первое", "ИМЯ=a=б в", "EMPTY=")
 		spec.Args = []string{"env"}
