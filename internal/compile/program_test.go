@@ -146,12 +146,13 @@ func TestFilesAreOnOnlyWhenSomethingUsesThem(t *testing.T) {
 }
 
 func manyTools(n int) string {
-	spec := "tenants: {default: t0}\nhttpBackends: [{name: b, baseUrl: '${tenant.values.url}', headers: {X-Key: '${tenant.values.key}'}}]\ntools:\n"
+	var spec strings.Builder
+	spec.WriteString("tenants: {default: t0}\nhttpBackends: [{name: b, baseUrl: '${tenant.values.url}', headers: {X-Key: '${tenant.values.key}'}}]\ntools:\n")
 	for i := range n {
-		spec += fmt.Sprintf(`- {name: t%d, description: A., http: {backend: b, path: "/r/${args.id}", query: {q: "${odata(args.q%[1]d)}"}},
+		fmt.Fprintf(&spec, `- {name: t%d, description: A., http: {backend: b, path: "/r/${args.id}", query: {q: "${odata(args.q%[1]d)}"}},
    inputSchema: {properties: {id: {type: integer}, q%[1]d: {type: string}}, required: [id]}}`+"\n", i)
 	}
-	return spec
+	return spec.String()
 }
 
 func BenchmarkProgram(b *testing.B) {

@@ -19,7 +19,7 @@ import (
 const tenantsAtOnce = 16
 
 // across runs the tool for each allowed tenant. One tenant's failure is that row's error alone.
-func (in input) across(ctx context.Context, result *source.Result) error {
+func (in input) across(ctx context.Context, result *source.Result) {
 	tenants := in.request.Allowed
 	rows := make([][]byte, len(tenants))
 	var next, size atomic.Int64
@@ -33,7 +33,6 @@ func (in input) across(ctx context.Context, result *source.Result) error {
 	}
 	workers.Wait()
 	result.Object(append(append([]byte(`{"results":[`), bytes.Join(rows, []byte(","))...), "]}"...))
-	return nil
 }
 
 // row counts its result in size, which all rows share.

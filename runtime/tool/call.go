@@ -44,7 +44,8 @@ func (t *compiled) handle(ctx context.Context, request *source.Request, result *
 		return err
 	}
 	if t.spec.AcrossTenants {
-		return in.across(ctx, result)
+		in.across(ctx, result)
+		return nil
 	}
 	return in.run(ctx, expr.Scope{Tenant: request.Primary}, func(value *expr.Value) error { return write(result, value) })
 }

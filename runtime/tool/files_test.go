@@ -130,7 +130,7 @@ func describeForm(w http.ResponseWriter, r *http.Request) {
 func uploadAs(t *testing.T, chat *apptest.Chat, name, contents string) string {
 	t.Helper()
 	upload := decoded[link.Upload](t, chat.Call("create_upload", fmt.Sprintf(`{"fileName":%q}`, name)))
-	if upload.Method != "POST" || upload.Encoding != "multipart" || upload.FileName != name {
+	if upload.Method != http.MethodPost || upload.Encoding != "multipart" || upload.FileName != name {
 		t.Errorf("create_upload gave %+v", upload)
 	}
 	form := fmt.Sprintf("--b\r\nContent-Disposition: form-data; name=%q; filename=\"x\"\r\n\r\n%s\r\n--b--\r\n", upload.FieldName, contents)
