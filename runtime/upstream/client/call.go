@@ -114,7 +114,7 @@ func (c *Conn) begin(ctx context.Context, request Request) (*call, error) {
 	c.lastID++
 	call := &call{Request: request, id: c.lastID, reply: make(chan Reply, 1)}
 	call.ctx, call.cancel = context.WithCancelCause(ctx)
-	call.timer = time.AfterFunc(c.options.Timeout, func() { call.cancel(errSilent) })
+	call.timer = time.AfterFunc(c.timeout(call), func() { call.cancel(errSilent) })
 	if call.endless {
 		call.timer.Stop()
 	} else if call.Listener != nil {
@@ -153,9 +153,16 @@ func (c *Conn) abandon(call *call, err error) error {
 		c.Notify(methodCancelled, fmt.Appendf(nil, `{"requestId":%d}`, call.id))
 	}
 	if errors.Is(cause, errSilent) {
-		return &TimeoutError{After: c.options.Timeout, Noise: c.noiseSince(call.id)}
+		return &TimeoutError{After: c.timeout(call), Noise: c.noiseSince(call.id)}
 	}
 	return cause
+}
+
+func (c *Conn) timeout(call *call) time.Duration {
+	if call.Method == methodInitialize || call.Method == methodDiscover {
+		return c.options.StartTimeout
+	}
+	return c.options.Timeout
 }
 
 // extend restarts the call's timeout. The caller holds call.mu.

@@ -29,6 +29,8 @@ type Options struct {
 	Noise func(line []byte)
 	// Timeout is how long a call may go with no reply and no progress.
 	Timeout time.Duration
+	// StartTimeout replaces Timeout in the handshake.
+	StartTimeout time.Duration
 	// AnswerTimeout replaces Timeout while a question is open: a person may be typing.
 	AnswerTimeout time.Duration
 }

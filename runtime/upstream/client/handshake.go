@@ -59,6 +59,8 @@ func (c *Conn) initialize(ctx context.Context) error {
 		return fmt.Errorf("it answered the handshake with the MCP revision %.32q, which is not supported", revision)
 	}
 	c.greet(revision, result)
+	ctx, cancel := context.WithTimeout(ctx, c.options.StartTimeout)
+	defer cancel()
 	message := wire.NewBuffer()
 	message.Bytes = wire.AppendRequest(message.Bytes, nil, methodInitialized, nil)
 	return c.transport.send(ctx, message, nil)

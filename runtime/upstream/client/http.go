@@ -19,6 +19,8 @@ type Endpoint struct {
 	URL *url.URL
 	// Transport adds the credentials. It is used bare, so no redirect is followed.
 	Transport http.RoundTripper
+	// Owns reports whether an address is on the server's origin.
+	Owns func(*url.URL) bool
 	// Header is sent with every request.
 	Header http.Header
 }

@@ -47,8 +47,11 @@ func (c *Conn) countNoise(lines int) {
 func (c *Conn) noiseSince(id uint64) string {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.noise.lastID < id {
+	switch {
+	case c.noise.lastID < id:
 		return ""
+	case c.audience.plural:
+		return "(see the log)" // it may be another chat's
 	}
 	return c.noise.last
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
-	"net/url"
 
 	"evamcp.dev/operator/runtime/wire"
 )
@@ -25,7 +24,7 @@ func openSSE(ctx context.Context, endpoint Endpoint, options Options) (*Conn, er
 	c.transport = t
 	opened := make(opening, 1)
 	c.spawn(func() { c.End(t.read(endpoint, opened)) })
-	if err := opened.wait(ctx, options.Timeout); err != nil {
+	if err := opened.wait(ctx, options.StartTimeout); err != nil {
 		c.Close()
 		return nil, err
 	}
@@ -47,7 +46,7 @@ func (t *sse) read(endpoint Endpoint, opened opening) (err error) {
 	if err != nil || first.name != "endpoint" {
 		return errNotSSE
 	}
-	if t.post.URL, err = endpoint.URL.Parse(string(first.data)); err != nil || !SameOrigin(t.post.URL, endpoint.URL) {
+	if t.post.URL, err = endpoint.URL.Parse(string(first.data)); err != nil || !endpoint.Owns(t.post.URL) {
 		return errors.New("its stream names an address for messages on another origin, where credentials are not sent")
 	}
 	t.post.Header = maps.Clone(header)
@@ -71,6 +70,3 @@ func (t *sse) send(ctx context.Context, message *wire.Buffer, _ *call) error {
 
 // close has nothing to do: the session ends with the stream.
 func (*sse) close() {}
-
-// SameOrigin reports whether two addresses have one scheme, host and port.
-func SameOrigin(a, b *url.URL) bool { return a.Scheme == b.Scheme && a.Host == b.Host }
