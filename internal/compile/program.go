@@ -15,6 +15,7 @@ import (
 	"evamcp.dev/operator/runtime/expr"
 	"evamcp.dev/operator/runtime/snapshot"
 	"evamcp.dev/operator/runtime/tool"
+	"evamcp.dev/operator/runtime/upstream"
 )
 
 // Program checks and converts a spec that has passed the CRD's own rules. It returns a program, or every error.
@@ -37,7 +38,7 @@ func Program(server *v1alpha1.McpServer) (*snapshot.Program, field.ErrorList) {
 		c.Problemf("tenants.selector", "%v", err)
 	}
 	tool.Check(c, program)
-	checkUpstreams(c, program)
+	upstream.Check(c, program)
 	program.TenantValues, program.ServerValues = c.Uses().TenantValues, c.Uses().ServerValues
 
 	var errs field.ErrorList

@@ -2,15 +2,11 @@ package compile
 
 import (
 	"cmp"
-	"maps"
-	"slices"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"evamcp.dev/operator/api/v1alpha1"
-	"evamcp.dev/operator/runtime/backend"
-	"evamcp.dev/operator/runtime/expr"
 	"evamcp.dev/operator/runtime/snapshot"
 )
 
@@ -56,27 +52,4 @@ func durationOr(duration *metav1.Duration, fallback time.Duration) time.Duration
 		return fallback
 	}
 	return duration.Duration
-}
-
-// checkUpstreams must compile every template, because pods receive only the values that c has seen.
-func checkUpstreams(spec expr.Compiler, program *snapshot.Program) {
-	for i, upstream := range program.Upstreams {
-		c := spec.At("upstreams").Index(i)
-		switch {
-		case upstream.Stdio != nil:
-			for j, word := range upstream.Stdio.Command {
-				c.At("stdio.command").Index(j).Text("", word)
-			}
-			for j, variable := range upstream.Stdio.Env {
-				c.At("stdio.env").Index(j).Text("value", variable.Value)
-			}
-		case upstream.Remote != nil:
-			backend.Compile(c.At("remote"), upstream.Remote, "url")
-		case upstream.Container != nil:
-			backend.CompileHeaders(c.At("container.headers"), upstream.Container.Headers)
-		}
-		for _, name := range slices.Sorted(maps.Keys(upstream.Arguments)) {
-			c.At("arguments").Key(name).JSON("", upstream.Arguments[name])
-		}
-	}
 }

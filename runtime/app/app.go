@@ -99,6 +99,7 @@ func New(options Options) (*App, error) {
 	a.life, a.end = context.WithCancel(context.Background())
 	a.startFiles()
 	a.startJobs()
+	a.startUpstreams()
 	return a, nil
 }
 

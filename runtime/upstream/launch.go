@@ -40,11 +40,7 @@ func (inst *instance) openProcess(options client.Options, cleanUp *cleanUp) (*cl
 	if spec.Dir, err = r.Sandbox.NewDir(); err != nil {
 		return nil, err
 	}
-	cleanUp.add(func() {
-		if err := spec.Dir.Remove(); err != nil {
-			inst.log.Warn("a process's directory was not removed", "error", err)
-		}
-	})
+	cleanUp.add(spec.Dir.Discard)
 	process, err := r.Sandbox.Start(spec)
 	if err != nil {
 		return nil, err

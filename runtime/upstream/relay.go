@@ -51,7 +51,7 @@ type Relay struct {
 
 	life       context.Context
 	end        context.CancelCauseFunc
-	mu         sync.Mutex // orders background.Go before Close
+	mu         sync.Mutex // orders background.Go before the end of Run
 	background sync.WaitGroup
 }
 
@@ -62,12 +62,11 @@ type lineup struct {
 	own source.Source
 }
 
-// New returns a relay with no upstreams. Call Close when it is no longer needed.
+// New returns a relay with no upstreams. Call Run as well.
 func New(options Options) *Relay {
 	r := &Relay{Options: options, pool: pool.New(options.MemoryLimit), parking: parking{calls: map[string]*parkedCall{}}}
 	r.life, r.end = context.WithCancelCause(context.Background())
 	r.current.Store(new(lineup))
-	r.spawn(r.sweep)
 	return r
 }
 
@@ -119,7 +118,7 @@ func (r *Relay) named(name string) *upstream {
 // Processes returns how many processes are running.
 func (r *Relay) Processes() int { return r.pool.Len() }
 
-// spawn runs work that Close waits for. It reports false, and does not, once the relay is closed.
+// spawn runs work that Run waits for. It reports false, and does not, once the relay has stopped.
 func (r *Relay) spawn(work func()) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -130,10 +129,11 @@ func (r *Relay) spawn(work func()) bool {
 	return true
 }
 
-func (r *Relay) sweep() {
+// Run stops what is idle or too large until ctx ends. Then it stops every process and session, and waits until they are gone.
+func (r *Relay) Run(ctx context.Context) {
 	ticker := time.NewTicker(sweepEvery)
 	defer ticker.Stop()
-	for {
+	for ctx.Err() == nil {
 		select {
 		case now := <-ticker.C:
 			for _, u := range r.upstreams() {
@@ -141,14 +141,9 @@ func (r *Relay) sweep() {
 			}
 			r.parking.sweep(now)
 			r.pool.Enforce()
-		case <-r.life.Done():
-			return
+		case <-ctx.Done():
 		}
 	}
-}
-
-// Close stops every process and session, and waits until they are gone.
-func (r *Relay) Close() {
 	r.mu.Lock()
 	r.end(errShutdown)
 	r.mu.Unlock()

@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"path"
 	"strings"
 	"sync"
@@ -69,9 +68,9 @@ func (d *Dir) Take(ctx context.Context) (giveBack func(), err error) {
 
 // Inputs are the copies made for one call.
 type Inputs struct {
-	dir     *Dir
-	caller  *source.Caller
-	folders []string
+	dir    *Dir
+	caller *source.Caller
+	copies []string
 }
 
 // Inputs returns an empty set of copies.
@@ -113,47 +112,31 @@ func (in *Inputs) copy(ctx context.Context, quotedID []byte) (quotedPath []byte,
 	if err != nil {
 		return nil, err
 	}
-	contents, err := store.Open(ctx, file)
+	// A folder for each copy, so that it keeps its own name.
+	folder := "input-" + strings.ToLower(rand.Text()[:8])
+	root, err := in.dir.dir.OpenRoot(folder)
 	if err != nil {
 		return nil, err
 	}
-	defer contents.Close()
-	// A folder for each copy, so that it keeps its own name.
-	folder := "input-" + strings.ToLower(rand.Text()[:8])
-	in.folders = append(in.folders, folder)
+	defer root.Close()
 	name := path.Join(folder, file.Name)
-	if err := in.dir.write(name, contents); err != nil {
-		return nil, fmt.Errorf("the file could not be copied for the upstream: %w", err)
+	in.copies = append(in.copies, name)
+	if _, err := store.CopyTo(ctx, file, root); err != nil {
+		return nil, err
+	}
+	if info, err := root.Lstat(file.Name); err == nil {
+		in.dir.learn(sandbox.File{Path: name, FileInfo: info})
 	}
 	return wire.AppendText(nil, in.dir.dir.Path(name)), nil
 }
 
-func (d *Dir) write(name string, contents io.Reader) error {
-	file, err := d.dir.Create(name)
-	if err != nil {
-		return err
-	}
-	_, copyErr := io.Copy(file, contents)
-	info, err := file.Stat()
-	if err = errors.Join(copyErr, err, file.Close()); err == nil {
-		d.learn(sandbox.File{Path: name, FileInfo: info})
-	}
-	return err
-}
-
 // Remove deletes the copies.
 func (in *Inputs) Remove() {
-	for _, folder := range in.folders {
-		_ = in.dir.dir.Delete(folder) // what stays goes with the process
-	}
-	in.dir.mu.Lock()
-	defer in.dir.mu.Unlock()
-	for name := range in.dir.known {
-		for _, folder := range in.folders {
-			if path.Dir(name) == folder {
-				delete(in.dir.known, name)
-			}
-		}
+	for _, name := range in.copies {
+		_ = in.dir.dir.Delete(path.Dir(name)) // what stays goes with the process
+		in.dir.mu.Lock()
+		delete(in.dir.known, name)
+		in.dir.mu.Unlock()
 	}
 }
 
