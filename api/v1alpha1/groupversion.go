@@ -22,6 +22,7 @@ func AddToScheme(scheme *runtime.Scheme) error {
 	scheme.AddKnownTypes(GroupVersion,
 		&McpServer{}, &McpServerList{},
 		&McpTenant{}, &McpTenantList{},
+		&McpJob{}, &McpJobList{},
 	)
 	metav1.AddToGroupVersion(scheme, GroupVersion)
 	return nil

@@ -71,6 +71,12 @@ rules:
   - apiGroups:
     - ""
     resources:
+    - events
+    verbs:
+    - list
+  - apiGroups:
+    - ""
+    resources:
     - persistentvolumeclaims
     verbs:
     - create
@@ -123,6 +129,17 @@ rules:
     - patch
     - watch
   - apiGroups:
+    - batch
+    resources:
+    - jobs
+    verbs:
+    - create
+    - delete
+    - get
+    - list
+    - patch
+    - watch
+  - apiGroups:
     - evamcp.dev
     resources:
     - mcpjobs
@@ -130,6 +147,19 @@ rules:
     - create
     - delete
     - get
+    - list
+    - patch
+    - watch
+  - apiGroups:
+    - evamcp.dev
+    resources:
+    - mcpjobs/finalizers
+    - mcpjobs/status
+    - mcpservers/finalizers
+    - mcpservers/status
+    - mcptenants/status
+    verbs:
+    - update
   - apiGroups:
     - evamcp.dev
     resources:
@@ -139,14 +169,6 @@ rules:
     - get
     - list
     - watch
-  - apiGroups:
-    - evamcp.dev
-    resources:
-    - mcpservers/finalizers
-    - mcpservers/status
-    - mcptenants/status
-    verbs:
-    - update
   - apiGroups:
     - events.k8s.io
     resources:

@@ -160,6 +160,7 @@ func (s *server) load(update local.Update) error {
 	if s.stdio {
 		update.Snapshot.Server.Auth = snapshot.Auth{} // the port is for links alone
 	}
+	s.runtime.SetHidden(update.Hidden)
 	s.loads++
 	return s.runtime.Load(update.Snapshot, strconv.Itoa(s.loads))
 }

@@ -38,6 +38,7 @@ func Program(server *v1alpha1.McpServer) (*snapshot.Program, field.ErrorList) {
 		c.Problemf("tenants.selector", "%v", err)
 	}
 	tool.Check(c, program)
+	checkRunValues(c, spec, program)
 	upstream.Check(c, program)
 	program.TenantValues, program.ServerValues = c.Uses().TenantValues, c.Uses().ServerValues
 

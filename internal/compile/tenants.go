@@ -93,6 +93,7 @@ func (b *binder) tenant(t *v1alpha1.McpTenant) (snapshot.Tenant, TenantFinding) 
 	if len(override.AllowTools) > 0 {
 		bound.Tools.Allow = override.AllowTools
 	}
+	lacks = append(lacks, secretsInRun(b.Program, values)...)
 	if len(lacks) == 0 {
 		return bound, TenantFinding{Reason: v1alpha1.ReasonActive}
 	}

@@ -29,7 +29,6 @@ import (
 
 // +kubebuilder:rbac:groups=evamcp.dev,resources=mcpservers;mcptenants,verbs=get;list;watch
 // +kubebuilder:rbac:groups=evamcp.dev,resources=mcpservers/status;mcptenants/status;mcpservers/finalizers,verbs=update
-// +kubebuilder:rbac:groups=evamcp.dev,resources=mcpjobs,verbs=get;create;delete
 // +kubebuilder:rbac:groups="",resources=secrets,verbs=get;list;watch;create;update;patch;delete
 // +kubebuilder:rbac:groups="",resources=configmaps,verbs=get;list;watch
 // +kubebuilder:rbac:groups="",resources=services;serviceaccounts,verbs=get;list;watch;create;patch;delete
@@ -81,6 +80,7 @@ func setup(ctx context.Context, mgr manager.Manager, settings render.Settings) e
 		servers.setup(ctx, mgr),
 		setupReplicas(mgr, known),
 		setupTenants(mgr, known),
+		setupJobs(ctx, mgr, known, settings),
 	)
 }
 
@@ -92,6 +92,7 @@ func cacheOptions(namespaces []string) cache.Options {
 		ByObject: map[client.Object]cache.ByObject{
 			&v1alpha1.McpServer{}: {Label: labels.Everything()},
 			&v1alpha1.McpTenant{}: {Label: labels.Everything()},
+			&v1alpha1.McpJob{}:    {Label: labels.Everything()},
 			&corev1.Secret{}:      {Label: labels.Everything()},
 			&corev1.ConfigMap{}:   {Label: labels.Everything()},
 		},

@@ -24,7 +24,7 @@ const (
 var jobRules = []rbacv1.PolicyRule{{
 	APIGroups: []string{v1alpha1.GroupVersion.Group},
 	Resources: []string{"mcpjobs"},
-	Verbs:     []string{"create", "get", "delete"},
+	Verbs:     []string{"create", "get", "patch"},
 }}
 
 // access is the pods' identity, which has no rights unless the server has job tools.

@@ -96,6 +96,16 @@ func (t *Template) CheckSecrets(tenant, server snapshot.Values) error {
 	return nil
 }
 
+// TenantValuesInRun returns the names of the tenant's values that run names.
+func (t *Template) TenantValuesInRun() (names []string) {
+	for _, item := range t.run {
+		for _, use := range item.uses.TenantValues {
+			names = append(names, use.Name)
+		}
+	}
+	return names
+}
+
 func firstSecret(uses []snapshot.ValueUse, values snapshot.Values) string {
 	for _, use := range uses {
 		if values[use.Name].Secret {

@@ -21,6 +21,7 @@ type attempt struct {
 	*Assignment
 	id     string
 	tenant *tenant.Tenant
+	mask   func(string) string
 	client *client
 	box    *sandbox.Sandbox
 	meter  meter
@@ -95,14 +96,14 @@ func (a *attempt) runProgram(ctx context.Context, brief briefing, dir *sandbox.D
 	ctx, cancel := context.WithTimeoutCause(ctx, a.Tool.Timeout, fmt.Errorf(
 		"the job did not finish within its timeout of %v; give it a smaller input, or ask the administrator to raise the tool's timeout", a.Tool.Timeout))
 	defer cancel()
-	stdout := &sandbox.Lines{Mask: a.tenant.Mask, Each: func(line string) {
+	stdout := &sandbox.Lines{Mask: a.mask, Each: func(line string) {
 		if !a.hear(line) {
 			printed.hasText = true
 		}
 	}}
 	defer stdout.Flush()
 	return a.box.Run(ctx, sandbox.Spec{
-		Args: run.Args, Env: run.Env, Dir: dir, Unconfined: !a.Confined, Mask: a.tenant.Mask, OnStderr: func(line string) { a.hear(line) },
+		Args: run.Args, Env: run.Env, Dir: dir, Unconfined: !a.Confined, Mask: a.mask, OnStderr: func(line string) { a.hear(line) },
 	}, run.Stdin, io.MultiWriter(stdout, printed))
 }
 

@@ -73,6 +73,8 @@ type Assignment struct {
 	Server       string          `json:"server"`
 	ServerValues snapshot.Values `json:"serverValues,omitempty"`
 	MaxFileSize  int64           `json:"maxFileSize"`
+	// SecretVariables are the pod's own variables that came from Secrets, to be masked like the values.
+	SecretVariables []string `json:"secretVariables,omitempty"`
 
 	// Sandbox is nil in a pod, which holds one tenant and needs none.
 	Sandbox  *sandbox.Options `json:"sandbox,omitempty"`
@@ -83,7 +85,7 @@ type Assignment struct {
 func NewAssignment(s *snapshot.Snapshot, ring *seal.Ring, ticket Ticket, t snapshot.Tenant, origin string) (*Assignment, error) {
 	i := slices.IndexFunc(s.Program.Tools, func(tool snapshot.Tool) bool { return tool.Name == ticket.Tool && tool.Job != nil })
 	if i < 0 || s.Program.Files == nil {
-		return nil, fmt.Errorf("the server no longer has the job tool %q; use another tool", ticket.Tool)
+		return nil, NoSuchTool(ticket.Tool)
 	}
 	_, uses, err := command.CompileChecked(&s.Program.Tools[i])
 	return &Assignment{
@@ -91,6 +93,11 @@ func NewAssignment(s *snapshot.Snapshot, ring *seal.Ring, ticket Ticket, t snaps
 		Tenant: snapshot.Tenant{ID: t.ID, UID: t.UID, Name: t.Name, Values: only(t.Values, uses.TenantValues)},
 		Server: s.Server.Name, ServerValues: only(s.Server.Values, uses.ServerValues), MaxFileSize: s.Program.Files.MaxSize,
 	}, err
+}
+
+// NoSuchTool is the failure of a job whose tool was removed before it started.
+func NoSuchTool(name string) error {
+	return fmt.Errorf("the server no longer has the job tool %q; use another tool", name)
 }
 
 func only(values snapshot.Values, uses []snapshot.ValueUse) snapshot.Values {

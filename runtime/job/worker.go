@@ -15,6 +15,7 @@ import (
 
 	"evamcp.dev/operator/runtime/layout"
 	"evamcp.dev/operator/runtime/sandbox"
+	"evamcp.dev/operator/runtime/snapshot"
 	"evamcp.dev/operator/runtime/tenant"
 )
 
@@ -106,7 +107,7 @@ func work(ctx context.Context, assignment *Assignment) (int, error) {
 func (a *attempt) conclude(ctx context.Context, fileIDs []string, failure error) error {
 	step, told := succeedStep, report{Attempt: a.id, FileIDs: fileIDs}
 	if failure != nil {
-		step, told.Message, told.Progress = failStep, a.tenant.Mask(failure.Error()), a.meter.read().Progress
+		step, told.Message, told.Progress = failStep, a.mask(failure.Error()), a.meter.read().Progress
 		// Only the program's own failure may go differently next time.
 		_, exited := errors.AsType[*sandbox.ExitError](failure)
 		told.Final = !exited
@@ -126,6 +127,11 @@ func dismissed(err error) bool {
 func newAttempt(assignment *Assignment) *attempt {
 	a := &attempt{Assignment: assignment, id: rand.Text(), client: newClient(assignment), log: io.Discard}
 	a.tenant = tenant.Detached(assignment.Tenant, assignment.Server, assignment.ServerValues)
+	secrets := a.tenant.Secrets()
+	for _, name := range assignment.SecretVariables {
+		secrets = append(secrets, os.Getenv(name))
+	}
+	a.mask = snapshot.NewMasker(secrets...).Replace
 	if assignment.Sandbox != nil {
 		a.box = sandbox.New(*assignment.Sandbox)
 	} else {

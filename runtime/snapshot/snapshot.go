@@ -65,6 +65,8 @@ type Program struct {
 	// TenantValues and ServerValues are the values that the expressions name, sorted by name.
 	TenantValues []ValueUse `json:"tenantValues,omitempty"`
 	ServerValues []ValueUse `json:"serverValues,omitempty"`
+	// RunValues are the tenant values that a command line names, which may not come from Secrets.
+	RunValues []string `json:"runValues,omitempty"`
 }
 
 // ValueUse is a value that a program names.

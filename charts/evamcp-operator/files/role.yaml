@@ -15,6 +15,12 @@ rules:
 - apiGroups:
   - ""
   resources:
+  - events
+  verbs:
+  - list
+- apiGroups:
+  - ""
+  resources:
   - persistentvolumeclaims
   verbs:
   - create
@@ -67,6 +73,17 @@ rules:
   - patch
   - watch
 - apiGroups:
+  - batch
+  resources:
+  - jobs
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - patch
+  - watch
+- apiGroups:
   - evamcp.dev
   resources:
   - mcpjobs
@@ -74,6 +91,19 @@ rules:
   - create
   - delete
   - get
+  - list
+  - patch
+  - watch
+- apiGroups:
+  - evamcp.dev
+  resources:
+  - mcpjobs/finalizers
+  - mcpjobs/status
+  - mcpservers/finalizers
+  - mcpservers/status
+  - mcptenants/status
+  verbs:
+  - update
 - apiGroups:
   - evamcp.dev
   resources:
@@ -83,14 +113,6 @@ rules:
   - get
   - list
   - watch
-- apiGroups:
-  - evamcp.dev
-  resources:
-  - mcpservers/finalizers
-  - mcpservers/status
-  - mcptenants/status
-  verbs:
-  - update
 - apiGroups:
   - events.k8s.io
   resources:
