@@ -30,15 +30,17 @@ func TestMain(m *testing.M) {
 //	exits N ARGS...      runs evamcp, which must end with that code
 //	serve FILE FLAGS...  starts evamcp serve, and sets $URL, $ORIGIN and $EVAMCP_TOKEN; BACKEND in the file is replaced
 //	reload FILE          replaces that server's file, and waits
-func TestScripts(t *testing.T) {
+func TestScripts(t *testing.T) { testscript.Run(t, scripts(t, "testdata/script")) }
+
+func scripts(t *testing.T, dir string) testscript.Params {
 	examples, err := filepath.Abs("../../examples")
 	if err != nil {
 		t.Fatal(err)
 	}
 	backend := httptest.NewServer(restAPI())
 	t.Cleanup(backend.Close)
-	testscript.Run(t, testscript.Params{
-		Dir: "testdata/script", RequireExplicitExec: true,
+	return testscript.Params{
+		Dir: dir, RequireExplicitExec: true,
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("EXAMPLES", examples)
 			env.Setenv("BACKEND", backend.URL)
@@ -48,7 +50,7 @@ func TestScripts(t *testing.T) {
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "serve": serve, "reload": reload},
-	})
+	}
 }
 
 type scriptKey struct{}

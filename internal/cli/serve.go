@@ -8,8 +8,10 @@ import (
 	"log/slog"
 	"net"
 	"os"
+	"os/signal"
 	"slices"
 	"strconv"
+	"syscall"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
@@ -147,6 +149,8 @@ func (s *server) serve(ctx context.Context, project *local.Project, listeners ap
 		return nil
 	})
 	if s.stdio {
+		// A client that closes its end must not kill us before the children are stopped.
+		signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 		group.Go(func() error {
 			defer stop()
 			return s.runtime.ServeStdio(ctx, s.cmd.InOrStdin(), s.cmd.OutOrStdout(), os.Getenv)

@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -81,6 +82,15 @@ func admitCustom(d *document, typed metav1.Object) (metav1.Object, field.ErrorLi
 		return nil, errs
 	}
 	return typed, errs
+}
+
+// checkStoredSize knows etcd's default limit.
+func checkStoredSize(d *document) field.ErrorList {
+	const limit = 1536 << 10
+	if stored, _ := json.Marshal(d.Object); len(stored) > limit { // it was read from JSON
+		return field.ErrorList{invalid("spec", fmt.Sprintf("takes %d KiB, and Kubernetes stores at most %d; split the tools among several McpServers", len(stored)>>10, limit>>10))}
+	}
+	return nil
 }
 
 // checkCEL goes on where the API server would stop at the schema's errors, so that all are told at once.

@@ -130,6 +130,7 @@ func (d *document) admit() *Resource {
 	switch resource.Kind {
 	case KindServer:
 		resource.Object, errs = admitCustom(d, new(v1alpha1.McpServer))
+		errs = append(errs, checkStoredSize(d)...)
 	case KindTenant:
 		resource.Object, errs = admitCustom(d, new(v1alpha1.McpTenant))
 		resource.Suspends, _, _ = unstructured.NestedBool(d.Object, "spec", "suspended")
@@ -146,7 +147,12 @@ func (d *document) admit() *Resource {
 func (o Origin) Report(severity Severity, errs field.ErrorList) Problems {
 	var problems Problems
 	for _, err := range errs {
-		problems = append(problems, o.Problem(severity, strings.TrimPrefix(err.Field, "<nil>"), describe(err)))
+		path, message := strings.TrimPrefix(err.Field, "<nil>"), describe(err)
+		// The check of a number's range names its field only in the text.
+		if fault, place, found := strings.Cut(message, " in spec."); found && path == "" && strings.HasPrefix(fault, "Checked value") {
+			path, message = "spec."+place, "is too large a number"
+		}
+		problems = append(problems, o.Problem(severity, path, message))
 	}
 	return problems
 }

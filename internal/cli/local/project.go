@@ -3,6 +3,7 @@ package local
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"log/slog"
 	"maps"
@@ -193,23 +194,37 @@ func (p *Project) bind(next view) (Update, error) {
 	input.GeneratedToken, tokensErr = p.store.tokens()
 	p.tokens = stampsOf([]string{p.store.TokenFile()})
 	if err := errors.Join(keysErr, tokensErr, p.store.enrol(server, input.Tenants)); err != nil {
-		return Update{}, err
+		if p.current.server == nil {
+			return Update{}, err
+		}
+		p.options.Log.Error("the data directory cannot be used, so changes last only until serve stops", "error", err)
 	}
 	bound, findings := next.set.Bind(next.server, input)
 	for i := range findings {
 		findings[i].Severity = manifest.Warning // as in a cluster, the rest is served
 	}
 	p.current = next
-	update := Update{Snapshot: bound, Problems: slices.Concat(next.problems, findings).Sorted(), Hidden: p.hidden()}
+	update := Update{Snapshot: bound, Problems: slices.Concat(next.problems, findings, containersToStart(next.server, server)).Sorted(), Hidden: p.hidden()}
 	p.locateToken(&update, next.set, server)
 	return update, nil
+}
+
+func containersToStart(resource *manifest.Resource, server *v1alpha1.McpServer) (problems manifest.Problems) {
+	for i, upstream := range server.Spec.Upstreams {
+		if container := upstream.Container; container != nil {
+			problems = append(problems, resource.Problem(manifest.Warning, fmt.Sprintf("spec.upstreams[%d].container", i),
+				fmt.Sprintf("serve starts no container; run this server yourself, on 127.0.0.1:%d", container.Port)))
+		}
+	}
+	return problems
 }
 
 func (p *Project) hidden() []string {
 	paths := []string{p.store.Root}
 	for _, name := range slices.Concat(slices.Collect(maps.Keys(p.current.stamps)), slices.Collect(maps.Keys(p.awaited))) {
 		if path, err := filepath.Abs(name); err == nil {
-			paths = append(paths, path)
+			// Editors leave copies under these names.
+			paths = append(paths, path, path+"~", filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+".swp"))
 		}
 	}
 	slices.Sort(paths)

@@ -2,11 +2,9 @@
 package local
 
 import (
-	"cmp"
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -16,10 +14,7 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
-	"github.com/google/uuid"
-	"k8s.io/apimachinery/pkg/types"
 
-	"evamcp.dev/operator/api/v1alpha1"
 	"evamcp.dev/operator/runtime/seal"
 )
 
@@ -29,6 +24,14 @@ type Store struct {
 	Root string
 	// Dir is the server's folder in it.
 	Dir string
+
+	// What was last read or made stands in when the disk fails, so that revocation still goes through.
+	last struct {
+		keys   seal.Keys
+		tokens string
+		ledger ledger
+	}
+	unsaved bool
 }
 
 // openStore finds a server's folder. The default root is shared by all of a user's projects, so
@@ -75,18 +78,22 @@ func (s *Store) lock() (unlock func(), err error) {
 func (s *Store) keys() (seal.Keys, error) {
 	data, err := readOrCreate(s.keysFile(), func() ([]byte, error) { return seal.Keys{seal.NewKey(time.Now())}.Encode() })
 	if err != nil {
-		return nil, err
+		return s.last.keys, err
 	}
 	keys, err := seal.DecodeKeys(data)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w, or delete it, which ends every session and link", s.keysFile(), err)
+		return s.last.keys, fmt.Errorf("%s: %w, or delete it, which ends every session and link", s.keysFile(), err)
 	}
+	s.last.keys = keys
 	return keys, nil
 }
 
 func (s *Store) tokens() (string, error) {
 	data, err := readOrCreate(s.TokenFile(), func() ([]byte, error) { return []byte(strings.ToLower(rand.Text()+rand.Text()) + "\n"), nil })
-	return strings.TrimPrefix(string(data), "\ufeff"), err
+	if err == nil && (s.last.tokens == "" || !beingWritten(s.TokenFile())) {
+		s.last.tokens = strings.TrimPrefix(string(data), "\ufeff")
+	}
+	return s.last.tokens, err
 }
 
 func readOrCreate(path string, create func() ([]byte, error)) ([]byte, error) {
@@ -111,79 +118,4 @@ func replaceFile(path string, data []byte) error {
 		return err
 	}
 	return os.Rename(draft.Name(), path)
-}
-
-const ledgerVersion = 1
-
-// ledger stands in for the API server's memory of which objects exist.
-type ledger struct {
-	Version   int    `json:"version"`
-	ServerUID string `json:"serverUid"`
-	// Tenants is keyed by the McpTenant's name.
-	Tenants map[string]identity `json:"tenants"`
-}
-
-type identity struct {
-	ID  string `json:"id"`
-	UID string `json:"uid"`
-	// Created decides which of two tenants keeps an id.
-	Created time.Time `json:"created"`
-}
-
-func (s *Store) ledger() (ledger, error) {
-	data, err := os.ReadFile(s.ledgerFile())
-	if errors.Is(err, fs.ErrNotExist) {
-		return ledger{}, nil
-	}
-	if err != nil {
-		return ledger{}, err
-	}
-	var stored ledger
-	err = json.Unmarshal(data, &stored)
-	switch {
-	case stored.Version > ledgerVersion:
-		return ledger{}, fmt.Errorf("%s has format version %d, and this release reads %d; upgrade evamcp", s.ledgerFile(), stored.Version, ledgerVersion)
-	case err != nil || stored.Version != ledgerVersion:
-		return ledger{}, fmt.Errorf("%s is damaged; restore it from a backup, or delete it, after which no tenant finds its files and jobs", s.ledgerFile())
-	}
-	return stored, nil
-}
-
-// loses reports whether a tenant of the ledger is not among these.
-func (l ledger) loses(tenants []v1alpha1.McpTenant) bool {
-	kept := 0
-	for i := range tenants {
-		if tenant := &tenants[i]; l.Tenants[tenant.Name].ID == tenant.EffectiveID() {
-			kept++
-		}
-	}
-	return kept < len(l.Tenants)
-}
-
-// enrol gives the server and each tenant its UID, and forgets the others, so that one which comes back is a new tenant.
-func (s *Store) enrol(server *v1alpha1.McpServer, tenants []v1alpha1.McpTenant) error {
-	before, err := s.ledger()
-	if err != nil {
-		return err
-	}
-	after := ledger{ledgerVersion, cmp.Or(before.ServerUID, uuid.NewString()), make(map[string]identity, len(tenants))}
-	server.UID = types.UID(after.ServerUID)
-	now, changed := time.Now().UTC(), before.ServerUID == "" || len(tenants) != len(before.Tenants)
-	for i := range tenants {
-		tenant := &tenants[i]
-		known := before.Tenants[tenant.Name]
-		if known.ID != tenant.EffectiveID() {
-			known, changed = identity{tenant.EffectiveID(), uuid.NewString(), cmp.Or(tenant.CreationTimestamp.Time, now)}, true
-		}
-		after.Tenants[tenant.Name] = known
-		tenant.UID, tenant.CreationTimestamp.Time = types.UID(known.UID), known.Created
-	}
-	if !changed {
-		return nil
-	}
-	data, err := json.Marshal(after)
-	if err != nil {
-		return err
-	}
-	return replaceFile(s.ledgerFile(), data)
 }

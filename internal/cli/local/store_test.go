@@ -1,6 +1,7 @@
 package local_test
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -101,5 +102,20 @@ func TestDataThatCannotBeReadIsLeftAlone(t *testing.T) {
 		if left, _ := os.ReadFile(path); err == nil || !strings.Contains(err.Error(), c.want) || !strings.Contains(err.Error(), path) || string(left) != c.text {
 			t.Errorf("%s holding %q: got %v, and it now holds %q", c.file, c.text, err, left)
 		}
+	}
+}
+
+func TestS9_RevocationGoesThroughWhenTheDiskFails(t *testing.T) {
+	t.Parallel()
+	f := newFolder(t, standardFiles())
+	first := f.start()
+	dir := filepath.Join(f.options.DataDir, "default.s")
+	f.check(errors.Join(os.WriteFile(filepath.Join(dir, "keys.json"), nil, 0o600), os.Mkdir(filepath.Join(dir, "tenants.json.new"), 0o700)))
+	f.write("demo.yaml", "")
+	f.await("one; main; old; 0")
+	f.write("demo.yaml", tenant("demo", ""))
+	back := f.await("one; demo,main; old; 0")
+	if uidOf(back, "demo") == uidOf(first, "demo") || uidOf(back, "main") != uidOf(first, "main") || !cmp.Equal(first.Snapshot.Keys, back.Snapshot.Keys) {
+		t.Error("want the same keys, and a new UID for demo alone")
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"syscall"
 
 	"evamcp.dev/operator/api/v1alpha1"
 	"evamcp.dev/operator/internal/manifest"
@@ -58,7 +59,9 @@ func (p *Project) parse(now stamps) (view, error) {
 			continue
 		default:
 			file, err := manifest.ReadFile(name, p.options.Stdin)
-			if err != nil {
+			if errno, ok := errors.AsType[syscall.Errno](err); ok && errno.Temporary() {
+				return view{}, err // out of file descriptors, say; the next look tries again
+			} else if err != nil {
 				next.parsed[name] = manifest.Contents{Problems: manifest.Problems{{Severity: manifest.Error, File: name, Line: 1, Message: err.Error()}}}
 				break
 			}
