@@ -166,6 +166,7 @@ func (s *server) load(update local.Update) error {
 	}
 	s.runtime.SetHidden(update.Hidden)
 	s.loads++
+	s.runtime.SetHidden(update.Hidden)
 	return s.runtime.Load(update.Snapshot, strconv.Itoa(s.loads))
 }
 
