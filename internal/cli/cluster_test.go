@@ -9,20 +9,37 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 
+	"github.com/go-logr/logr"
 	"github.com/rogpeppe/go-internal/testscript"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"evamcp.dev/operator/api/v1alpha1"
+	"evamcp.dev/operator/internal/controller"
 	"evamcp.dev/operator/test/kubetest"
 )
 
 // TestWithTheOperator shares one API server and operator among the tests that need them.
 func TestWithTheOperator(t *testing.T) {
 	cluster := kubetest.New(t)
-	cluster.StartOperator(t)
+	log.SetLogger(logr.Discard())
+	var options controller.Options
+	options.RuntimeImage, options.OperatorNamespace, options.Manager.Metrics.BindAddress = "runtime", "evamcp-system", "0"
+	operator, err := controller.NewManager(t.Context(), cluster.Config, options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var running sync.WaitGroup
+	running.Go(func() {
+		if err := operator.Start(t.Context()); err != nil {
+			t.Error(err)
+		}
+	})
+	t.Cleanup(running.Wait)
 
 	t.Run("validate agrees", func(t *testing.T) { testAgreement(t, cluster) })
 	t.Run("render prints what is created", func(t *testing.T) { testRender(t, cluster) })
