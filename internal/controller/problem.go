@@ -73,7 +73,8 @@ func writeError(err error, id objectID) error {
 	case err == nil:
 		return nil
 	case apierrors.IsInvalid(err), apierrors.IsForbidden(err), apierrors.IsBadRequest(err), apierrors.IsRequestEntityTooLargeError(err):
-		return unwatched(v1alpha1.ReasonApplyFailed, "the API server refused %s: %v; correct the spec, or the quota or policy that is named", id, err)
+		cause := strings.Join(strings.Fields(err.Error()), " ")
+		return unwatched(v1alpha1.ReasonApplyFailed, "the API server refused %s: %s; correct the spec, or the quota or policy that is named", id, cause)
 	}
 	return fmt.Errorf("write %s: %w", id, err)
 }

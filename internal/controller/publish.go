@@ -18,9 +18,6 @@ import (
 	"evamcp.dev/operator/runtime/snapshot"
 )
 
-// snapshotLimit leaves room in the Secret for the new tokens and keys of a snapshot that can no longer grow.
-const snapshotLimit = corev1.MaxSecretSize - 8<<10
-
 // readPrevious prefers memory to the Secret, which anyone may have damaged or deleted.
 func (p *pass) readPrevious(ctx context.Context) error {
 	if p.previous = p.state.published.Load(); p.previous != nil {
@@ -108,13 +105,13 @@ func (p *pass) bestFit(ctx context.Context) (*publication, error) {
 		if i == 0 {
 			snapshotGauge.With(serverLabels(p.state.key)).Set(float64(len(next.packed)))
 		}
-		if len(next.packed) <= snapshotLimit {
+		if len(next.packed) <= render.SnapshotLimit {
 			return next, nil
 		}
 		if i == 0 {
 			p.note(stalled(v1alpha1.ReasonSnapshotTooLarge, "the tools, tenants and values take %d KiB compressed, and a Secret holds %d KiB; "+
 				"shorten the values, or split the tenants among several McpServers; until then, what was served stays in service, "+
-				"but for suspended or deleted tenants and withdrawn tokens", len(next.packed)>>10, snapshotLimit>>10))
+				"but for suspended or deleted tenants and withdrawn tokens", len(next.packed)>>10, render.SnapshotLimit>>10))
 		}
 	}
 	return p.firstFit(p.reductions(whole))
@@ -160,7 +157,7 @@ func (p *pass) reductions(whole *snapshot.Snapshot) []*snapshot.Snapshot {
 	frozen := *whole
 	frozen.Program, frozen.Server.Values = p.previous.snapshot.Program, p.previous.snapshot.Server.Values
 	frozen.Tenants = among(p.previous.snapshot.Tenants, whole.Tenants)
-	if packed, err := known.Encode(); err == nil && len(packed) <= snapshotLimit {
+	if packed, err := known.Encode(); err == nil && len(packed) <= render.SnapshotLimit {
 		return []*snapshot.Snapshot{&known}
 	}
 	return []*snapshot.Snapshot{&frozen, &nobody, &nothing}

@@ -189,8 +189,9 @@ func decodeSpec(packed []byte) (spec v1alpha1.McpServerSpec, err error) {
 		return spec, err
 	}
 	const largestObject = 4 * corev1.MaxSecretSize
+	plain, err := io.ReadAll(io.LimitReader(unzipper, largestObject))
 	stored := storedSpec{Spec: &spec}
-	if err := json.NewDecoder(io.LimitReader(unzipper, largestObject)).Decode(&stored); err != nil {
+	if err := errors.Join(err, json.Unmarshal(plain, &stored)); err != nil {
 		return spec, err
 	}
 	if stored.Version != specFormat {

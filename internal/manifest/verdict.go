@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/google/uuid"
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"evamcp.dev/operator/api/v1alpha1"
@@ -141,8 +140,8 @@ func tenantProblem(tenant, server *Resource, finding compile.TenantFinding) Prob
 
 func checkSnapshot(server *Resource, bound *snapshot.Snapshot) Problems {
 	packed, err := bound.Encode()
-	if err == nil && len(packed) > corev1.MaxSecretSize {
-		err = fmt.Errorf("its tools, tenants and values take %d KiB compressed, and a Secret holds 1024; split the tenants among several McpServers", len(packed)>>10)
+	if err == nil && len(packed) > render.SnapshotLimit {
+		err = fmt.Errorf("its tools, tenants and values take %d KiB compressed, and a Secret holds %d; split the tenants among several McpServers", len(packed)>>10, render.SnapshotLimit>>10)
 	}
 	if err != nil {
 		return Problems{server.Problem(Error, "spec", err.Error())}

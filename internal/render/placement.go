@@ -15,11 +15,18 @@ import (
 
 // volume is the volume that the pods mount, if any.
 func (in Input) volume() *v1alpha1.Volume {
-	named := in.Server.Spec.Files != nil && in.Server.Spec.Files.Volume != nil
-	if in.Program.Files == nil && in.Claim == nil && !named {
+	if in.Program.Files == nil && in.Claim == nil && !in.namesVolume() {
 		return nil
 	}
-	return in.Server.Spec.EffectiveFiles().Volume
+	volume := in.Server.Spec.EffectiveFiles().Volume
+	if volume != nil && !in.namesVolume() && in.Claim != nil {
+		volume.AccessMode = in.Claim.Spec.AccessModes[0] // it cannot change, and the spec does not ask it to
+	}
+	return volume
+}
+
+func (in Input) namesVolume() bool {
+	return in.Server.Spec.Files != nil && in.Server.Spec.Files.Volume != nil
 }
 
 func (in Input) claim() []client.Object {
@@ -27,13 +34,12 @@ func (in Input) claim() []client.Object {
 	if volume == nil || volume.ClaimName != "" {
 		return nil
 	}
-	size := volume.Size
-	if in.Claim != nil && in.Claim.Spec.Resources.Requests.Storage().Cmp(*size) > 0 {
-		size = in.Claim.Spec.Resources.Requests.Storage()
-	}
-	class := volume.StorageClassName
+	size, class := volume.Size, volume.StorageClassName
 	if in.Claim != nil {
 		class = cmp.Or(class, in.Claim.Spec.StorageClassName)
+		if claimed := in.Claim.Spec.Resources.Requests.Storage(); claimed.Cmp(*size) > 0 || !in.namesVolume() {
+			size = claimed
+		}
 	}
 	return []client.Object{&corev1.PersistentVolumeClaim{
 		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "PersistentVolumeClaim"},

@@ -16,6 +16,9 @@ const (
 	caBundleKey = "ca.crt"
 )
 
+// SnapshotLimit leaves room in the Secret for the new tokens and keys of a snapshot that can no longer grow.
+const SnapshotLimit = corev1.MaxSecretSize - 8<<10
+
 // GeneratesToken reports whether the server needs a TokenSecret.
 func GeneratesToken(server *v1alpha1.McpServer) bool {
 	return server.Spec.Auth.Mode != v1alpha1.AuthNone && server.Spec.Auth.TokenSecretRef == nil

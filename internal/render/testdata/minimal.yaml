@@ -1,0 +1,4 @@
+server:
+  metadata: {name: quickstart, namespace: team, uid: "1"}
+  spec:
+    ingress: {host: mcp.example.com}
