@@ -52,7 +52,7 @@ spec:
       description: Проверка.
       inputSchema: *nonce
       job:
-        run: [sh, -c, 'echo "$TOLD" >"out/${TOLD%%%% *}.txt"']
+        run: [sh, -c, 'echo "$TOLD" >"out/$${TOLD%%%% *}.txt"']
         env: *told
 `
 
