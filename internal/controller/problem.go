@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"evamcp.dev/operator/api/v1alpha1"
@@ -18,6 +19,13 @@ const (
 	recheckInterval = 10 * time.Second
 	// arrivalPatience is how long a new server's tenants and Secrets may take to follow it.
 	arrivalPatience = 10 * time.Second
+)
+
+var (
+	// errBlocked ends a pass for a problem that has been noted already.
+	errBlocked = errors.New("an earlier problem leaves nothing to do")
+	// errNamespaceGoing ends a pass quietly: the server is about to be deleted with its namespace.
+	errNamespaceGoing = errors.New("the namespace is being deleted")
 )
 
 // problem is a reason why a server is not Ready. As an error, it ends a pass and is not retried with back-off.
@@ -72,6 +80,8 @@ func writeError(err error, id objectID) error {
 	switch {
 	case err == nil:
 		return nil
+	case apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause):
+		return fmt.Errorf("%w: %w", errNamespaceGoing, err)
 	case apierrors.IsInvalid(err), apierrors.IsForbidden(err), apierrors.IsBadRequest(err), apierrors.IsRequestEntityTooLargeError(err):
 		cause := strings.Join(strings.Fields(err.Error()), " ")
 		return unwatched(v1alpha1.ReasonApplyFailed, "the API server refused %s: %s; correct the spec, or the quota or policy that is named", id, cause)
@@ -90,6 +100,3 @@ func shorten(text string, limit int) string {
 	const more = "…"
 	return strings.ToValidUTF8(text[:limit-len(more)], "") + more
 }
-
-// errBlocked ends a pass for a problem that has been noted already.
-var errBlocked = errors.New("an earlier problem leaves nothing to do")

@@ -36,7 +36,7 @@ func (p *pass) readPrevious(ctx context.Context) error {
 	return nil
 }
 
-// listTenants follows the selector of the best spec. The others have the same one, or an older one that has no tenants.
+// listTenants lists those that any candidate may select. Candidates that have tenants all have the same selector.
 func (p *pass) listTenants(ctx context.Context) error {
 	selector := selectorOf(p.candidates[0])
 	for _, other := range p.candidates[1:] {
@@ -79,9 +79,10 @@ func (p *pass) publish(ctx context.Context) error {
 	}
 	p.published = next
 	old := p.state.published.Swap(next)
-	if old == nil || old.hash != next.hash || current == nil || !bytes.Equal(current.Data[layout.SnapshotKey], next.packed) {
-		for i := range p.pods {
-			p.known.wakeReplica.wake(client.ObjectKeyFromObject(&p.pods[i]))
+	written := current == nil || !bytes.Equal(current.Data[layout.SnapshotKey], next.packed)
+	for i := range p.pods {
+		if pod := &p.pods[i]; written || !p.state.replicas.get(pod).asked {
+			p.known.wakeReplica.wake(client.ObjectKeyFromObject(pod))
 		}
 	}
 	if old == nil || old.hash != next.hash || old.server.Generation != next.server.Generation {

@@ -34,12 +34,14 @@ func (p *pass) finish(ctx context.Context, err error) (reconcile.Result, error) 
 	}
 	p.releaseSources(err == nil)
 	p.state.replicas.keepOnly(p.pods)
-	if outdated(err) {
+	switch {
+	case errors.Is(err, errNamespaceGoing):
+		return reconcile.Result{}, nil
+	case outdated(err):
 		return reconcile.Result{RequeueAfter: fastestPoll}, nil
-	}
-	if err != nil {
+	case err != nil:
 		p.note(progressing("%v; trying again", err))
-	} else if p.awaitsFirstReport() {
+	case p.awaitsFirstReport():
 		// After a restart, saying that the pods are behind would be a write, and untrue. Their reports wake us.
 		return reconcile.Result{RequeueAfter: reportTimeout}, nil
 	}
