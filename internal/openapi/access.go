@@ -152,7 +152,7 @@ func (a *access) add(scheme *node, scopes []string, baseURL string) error {
 	}
 	switch {
 	case scheme == nil:
-		return errors.New("the document does not define it")
+		a.remarks = append(a.remarks, "some operations name a security scheme that the document does not define; add their credentials to the backend's headers")
 	case kind == "apikey":
 		a.addKey(scheme.text("in"), scheme.text("name"))
 	case a.sends("Authorization"):

@@ -58,7 +58,13 @@ func words(name string) []string {
 
 func joinWords(name, separator string, most int) string {
 	joined := strings.Join(words(name), separator)
-	return strings.TrimRight(joined[:min(len(joined), most)], separator)
+	if len(joined) <= most {
+		return joined
+	}
+	if end := strings.LastIndex(joined[:most+1], separator); end > 0 {
+		return joined[:end]
+	}
+	return joined[:most]
 }
 
 func toolName(o *Operation) string {
