@@ -113,7 +113,7 @@ func ReadFile(name string, stdin io.Reader) (File, error) {
 	if err != nil {
 		return File{}, err
 	}
-	defer file.Close()
+	defer func() { _ = file.Close() }()
 	return readAll(name, file)
 }
 

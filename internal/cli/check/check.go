@@ -121,14 +121,6 @@ func (r *run) close() {
 	closing.Wait()
 }
 
-func (r *run) connectAs(ctx context.Context, chat eva.Chat) (*eva.Session, error) {
-	session, err := r.Server.Connect(ctx, chat)
-	if err == nil {
-		r.sessions = append(r.sessions, session)
-	}
-	return session, err
-}
-
 func needsConnection(r *run) string { return unless(r.source != nil, "there is no connection", "") }
 func needsTenants(r *run) string {
 	return unless(r.hasTenants, "the server has no catalog", needsConnection(r))
@@ -192,10 +184,11 @@ func judge(faults []string, fix string, otherwise Verdict) Verdict {
 
 // open connects and lists the tools, as EVA does for each chat.
 func (r *run) open(ctx context.Context, chat eva.Chat) (*eva.Session, eva.Tools, error) {
-	session, err := r.connectAs(ctx, chat)
+	session, err := r.Server.Connect(ctx, chat)
 	if err != nil {
 		return nil, nil, err
 	}
+	r.sessions = append(r.sessions, session)
 	tools, err := session.Tools(ctx)
 	if err != nil {
 		return nil, nil, err

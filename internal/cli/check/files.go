@@ -44,7 +44,7 @@ func (r *run) toolCall(ctx context.Context) Verdict {
 
 // callAs calls the named tool in a chat of its own.
 func (r *run) callAs(ctx context.Context, chat eva.Chat) (eva.Result, error) {
-	session, err := r.connectAs(ctx, chat)
+	session, _, err := r.open(ctx, chat)
 	if err != nil {
 		return eva.Result{}, err
 	}

@@ -42,12 +42,9 @@ func statusError(response *http.Response) *StatusError {
 }
 
 // RPCError is a JSON-RPC error.
-type RPCError struct {
-	Code    int
-	Message string
-}
+type RPCError struct{ Message string }
 
-func (e *RPCError) Error() string { return fmt.Sprintf("%s (JSON-RPC error %d)", e.Message, e.Code) }
+func (e *RPCError) Error() string { return e.Message }
 
 // ToolError is a result with isError.
 type ToolError struct{ Text string }

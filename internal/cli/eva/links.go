@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"net/http"
 	"net/url"
 	"slices"
 	"strings"
@@ -87,11 +88,11 @@ func (u Upload) Faults() []string {
 		faults = append(faults, "uploadUrl "+err.Error())
 	}
 	switch {
-	case u.Method == "POST" && u.Encoding == "multipart":
+	case u.Method == http.MethodPost && u.Encoding == "multipart":
 		if u.FieldName == "" {
 			faults = append(faults, "fieldName is missing")
 		}
-	case u.Method != "PUT" || u.Encoding != "raw":
+	case u.Method != http.MethodPut || u.Encoding != "raw":
 		faults = append(faults, fmt.Sprintf("method is %q and encoding is %q", u.Method, u.Encoding))
 	}
 	if u.FileName == "" {

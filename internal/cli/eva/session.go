@@ -23,6 +23,7 @@ type Session struct {
 	Server mcp.InitializeResult
 
 	client *client.Client
+	listed Tools
 	stderr tail
 	hangUp context.CancelFunc
 	lastID atomic.Int64
@@ -35,8 +36,8 @@ func (t Target) Connect(ctx context.Context, chat Chat) (*Session, error) {
 	if err != nil {
 		return nil, err
 	}
-	// EVA's tenants hold for the life of a connection, so it speaks a revision that has one.
-	session.client = client.NewClient(connection, client.WithLegacyProtocolOnly())
+	// EVA's tenants hold for the life of a connection, so a revision that has one is tried first.
+	session.client = client.NewClient(connection, client.WithProtocolVersion(mcp.LATEST_LEGACY_PROTOCOL_VERSION))
 	life, hangUp := context.WithCancel(context.WithoutCancel(ctx))
 	session.hangUp = hangUp
 	defer context.AfterFunc(ctx, hangUp)()
@@ -55,14 +56,17 @@ func (s *Session) handshake(ctx, life context.Context) error {
 	var request mcp.InitializeRequest
 	request.Params.ClientInfo = mcp.Implementation{Name: "evamcp", Version: layout.Version}
 	server, err := s.client.Initialize(ctx, request)
-	if errors.As(err, new(*transport.Error)) {
-		return err
+	if err == nil {
+		s.Server = *server
+		return nil
 	}
-	if err != nil {
-		return &RPCError{mcp.INVALID_REQUEST, "the handshake failed: " + err.Error()}
+	if !errors.As(err, new(*transport.Error)) {
+		err = &RPCError{Message: "the handshake failed: " + err.Error()}
 	}
-	s.Server = *server
-	return nil
+	if mayBeStateless(err) && s.discover(ctx, request) {
+		return nil
+	}
+	return err
 }
 
 // Close ends the session, and a stdio server with it.
@@ -79,10 +83,24 @@ func (s *Session) explain(ctx context.Context, err error) error {
 	return cause(ctx, err)
 }
 
+// params are those of tools/list or tools/call.
+type params struct {
+	Cursor    string    `json:"cursor,omitempty"`
+	Name      string    `json:"name,omitempty"`
+	Arguments Arguments `json:"arguments,omitzero"`
+	Meta      struct {
+		ProgressToken string    `json:"progressToken,omitempty"`
+		Revision      string    `json:"io.modelcontextprotocol/protocolVersion,omitempty"`
+		Capabilities  *struct{} `json:"io.modelcontextprotocol/clientCapabilities,omitempty"`
+	} `json:"_meta,omitzero"`
+}
+
 // request goes past mcp-go's types, which round large integers and drop what they do not know.
-func (s *Session) request(ctx context.Context, method mcp.MCPMethod, params any) (json.RawMessage, error) {
+func (s *Session) request(ctx context.Context, method mcp.MCPMethod, p params) (json.RawMessage, error) {
 	id := mcp.NewRequestId(fmt.Sprintf("evamcp-%d", s.lastID.Add(1)))
-	response, err := s.client.GetTransport().SendRequest(ctx, transport.JSONRPCRequest{JSONRPC: mcp.JSONRPC_VERSION, ID: id, Method: string(method), Params: params})
+	header := s.stamp(method, &p)
+	response, err := s.client.GetTransport().SendRequest(ctx,
+		transport.JSONRPCRequest{JSONRPC: mcp.JSONRPC_VERSION, ID: id, Method: string(method), Params: p, Header: header})
 	switch {
 	case err != nil && ctx.Err() != nil:
 		s.cancel(ctx, id)
@@ -92,7 +110,7 @@ func (s *Session) request(ctx context.Context, method mcp.MCPMethod, params any)
 	case response == nil:
 		return nil, errors.New("the server closed the stream without an answer")
 	case response.Error != nil:
-		return nil, &RPCError{response.Error.Code, response.Error.Message}
+		return nil, &RPCError{response.Error.Message}
 	}
 	return response.Result, nil
 }

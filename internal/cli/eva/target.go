@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"maps"
 	"net/http"
 	"net/url"
 	"os"
@@ -97,9 +98,7 @@ func (c Chat) environment() []string {
 
 func (c Chat) header(base http.Header) http.Header {
 	header := http.Header{}
-	for name, values := range base {
-		header[name] = values
-	}
+	maps.Copy(header, base)
 	if c.Primary != "" {
 		header.Set(wire.HeaderTenant, c.Primary)
 		header.Set(wire.HeaderTenants, strings.Join(c.Allowed, ","))
@@ -118,9 +117,7 @@ type endpoint struct {
 
 func (e *endpoint) RoundTrip(request *http.Request) (*http.Response, error) {
 	request = request.Clone(request.Context())
-	for name, values := range e.header {
-		request.Header[name] = values
-	}
+	maps.Copy(request.Header, e.header)
 	response, err := e.next.RoundTrip(request)
 	if err != nil || response.StatusCode < http.StatusBadRequest {
 		return response, err

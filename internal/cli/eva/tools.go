@@ -44,15 +44,15 @@ func (ts Tools) Names() []string {
 func (s *Session) Tools(ctx context.Context) (Tools, error) {
 	const maxPages = 10_000
 	var tools Tools
-	var params mcp.PaginatedParams
+	var next params
 	for range maxPages {
-		reply, err := s.request(ctx, mcp.MethodToolsList, params)
+		reply, err := s.request(ctx, mcp.MethodToolsList, next)
 		if err != nil {
 			return nil, err
 		}
 		var page struct {
 			Tools      []json.RawMessage `json:"tools"`
-			NextCursor mcp.Cursor        `json:"nextCursor"`
+			NextCursor string            `json:"nextCursor"`
 		}
 		err = json.Unmarshal(reply, &page)
 		for _, entry := range page.Tools {
@@ -63,7 +63,8 @@ func (s *Session) Tools(ctx context.Context) (Tools, error) {
 		if err != nil {
 			return nil, fmt.Errorf("the tool list is malformed: %w", err)
 		}
-		if params.Cursor = page.NextCursor; params.Cursor == "" {
+		if next.Cursor = page.NextCursor; next.Cursor == "" {
+			s.listed = tools
 			return tools, nil
 		}
 	}
@@ -78,6 +79,7 @@ type Result struct {
 	} `json:"content"`
 	Structured json.RawMessage `json:"structuredContent"`
 	IsError    bool            `json:"isError"`
+	Type       string          `json:"resultType"`
 	// JSON is the whole result.
 	JSON json.RawMessage `json:"-"`
 }
@@ -87,13 +89,18 @@ func (s *Session) Call(ctx context.Context, tool string, arguments Arguments) (R
 	if arguments == nil {
 		arguments = Arguments{}
 	}
-	reply, err := s.request(ctx, mcp.MethodToolsCall, mcp.CallToolParams{Name: tool, Arguments: arguments, Meta: &mcp.Meta{ProgressToken: tool}})
+	call := params{Name: tool, Arguments: arguments}
+	call.Meta.ProgressToken = tool
+	reply, err := s.request(ctx, mcp.MethodToolsCall, call)
 	if err != nil {
 		return Result{}, err
 	}
 	result := Result{JSON: reply}
 	if err := json.Unmarshal(reply, &result); err != nil {
 		return Result{}, fmt.Errorf("the result of %s is malformed: %w", tool, err)
+	}
+	if result.Type == "input_required" {
+		return result, &ToolError{"it asks the client a question, which evamcp cannot answer"}
 	}
 	if result.IsError {
 		return result, &ToolError{result.Text()}

@@ -42,11 +42,11 @@ func (t Target) Send(ctx context.Context, form Upload, content io.Reader, size i
 	}
 	request.ContentLength = size
 	request.Header.Set("Content-Type", contentType)
-	response, err := t.do(request)
+	reply, err := t.do(request)
 	if err != nil {
 		return err
 	}
-	return response.Body.Close()
+	return reply.Close()
 }
 
 // Incoming is a download under way.
@@ -69,15 +69,15 @@ func (t Target) Fetch(ctx context.Context, file Download) (*Incoming, error) {
 		return nil, cause(ctx, err)
 	}
 	request.Header.Set("Accept-Encoding", "identity") // a .gz file must arrive as it is
-	response, err := t.do(request)
+	incoming, err := t.do(request)
 	if err != nil {
 		return nil, err
 	}
-	_, disposition, _ := mime.ParseMediaType(response.Header.Get("Content-Disposition"))
-	return &Incoming{response.Body, cmp.Or(file.FileName, disposition["filename"], path.Base(address.Path)), response.ContentLength}, nil
+	incoming.Name = cmp.Or(file.FileName, incoming.Name, path.Base(address.Path))
+	return incoming, nil
 }
 
-func (t Target) do(request *http.Request) (*http.Response, error) {
+func (t Target) do(request *http.Request) (*Incoming, error) {
 	response, err := t.HTTP.Do(request)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", origin(request.URL), cause(request.Context(), err))
@@ -86,5 +86,6 @@ func (t Target) do(request *http.Request) (*http.Response, error) {
 		defer response.Body.Close()
 		return nil, fmt.Errorf("%s: %w", origin(request.URL), statusError(response))
 	}
-	return response, nil
+	_, disposition, _ := mime.ParseMediaType(response.Header.Get("Content-Disposition"))
+	return &Incoming{response.Body, disposition["filename"], response.ContentLength}, nil
 }
