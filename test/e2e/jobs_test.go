@@ -5,6 +5,7 @@ package e2e
 import (
 	"bytes"
 	"fmt"
+	"net/http"
 	"os"
 	"regexp"
 	"strings"
@@ -219,7 +220,8 @@ func TestJobOutlivesTheRuntimeAndTheOperator(t *testing.T) {
 	d.release(pod) // the program ends while nobody is there to take its result
 	d.n.Kubectl("scale", "deployment/documents", "--replicas", "1")
 
-	if !bytes.Equal(d.result(id), original) {
+	harness.Eventually(t, "the server to be back", d.server.Answers(harness.Chat{Tenant: "main"}, http.StatusOK))
+	if !bytes.Equal(d.as("main").result(id), original) {
 		t.Error("the result differs")
 	}
 	if pods := d.pods(id); len(pods) != 1 {
