@@ -35,7 +35,7 @@ type cache struct {
 	fill     *fill
 	err      error
 	failedAt time.Time
-	// missed is true if a client was answered before the fill had ended, and so must hear of a difference.
+	// missed is true if a client was answered before an urgent fill had ended, and so must hear of a difference.
 	missed bool
 }
 
@@ -51,7 +51,7 @@ type fill struct {
 func (c *cache) expire() { c.expires = time.Now() }
 
 func (c *cache) fresh() bool {
-	return c.list != nil && !c.changed && (c.expires.IsZero() || time.Now().Before(c.expires))
+	return c.list != nil && c.fill == nil && !c.changed && (c.expires.IsZero() || time.Now().Before(c.expires))
 }
 
 // patience says how long to wait for a cache to be filled.
@@ -160,7 +160,7 @@ func (u *upstream) store(a *account, c *cache, kind listKind, found listing, err
 		c.expire()
 		return false
 	}
-	announce = c.missed && (c.list == nil || c.digest != found.digest)
+	announce = c.list == nil && c.missed || c.list != nil && c.digest != found.digest && (c.missed || !c.fill.urgent)
 	// Most tenants have the same tools, and then share one copy.
 	for _, known := range []*list{c.list, u.probe.listing.list} {
 		if known != nil && known.digest == found.digest {
