@@ -184,10 +184,11 @@ func TestC2_S2_SessionKeepsItsOpeningTenants(t *testing.T) {
 
 func TestS2_LongListStaysOutOfTheSessionID(t *testing.T) {
 	server, _ := start(t)
-	list := "demo"
+	ids := []string{"demo"}
 	for i := range 3000 {
-		list += fmt.Sprintf(",tenant-%d", i)
+		ids = append(ids, fmt.Sprint("tenant-", i))
 	}
+	list := strings.Join(ids, ",")
 	session := open(t, server.URL, header(primary, "demo", allowed, list))
 	if len(session) >= 1024 {
 		t.Errorf("the id has %d bytes", len(session))

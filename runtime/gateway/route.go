@@ -96,16 +96,16 @@ func (s *state) ownTool(caller *source.Caller, name string) *source.Tool {
 }
 
 func (c *call) listTools(ctx context.Context) {
-	list := append(c.result.JSON, `{"tools":[`...)
-	start := len(list)
+	c.result.JSON = append(c.result.JSON, `{"tools":[`...)
+	start := len(c.result.JSON)
 	add := func(tool *source.Tool) {
 		if !tool.Builtin && c.Primary != nil && !c.Primary.Tools.Permits(tool.Name) {
 			return
 		}
-		if len(list) > start {
-			list = append(list, ',')
+		if len(c.result.JSON) > start {
+			c.result.JSON = append(c.result.JSON, ',')
 		}
-		list = append(list, tool.Definition...)
+		c.result.JSON = append(c.result.JSON, tool.Definition...)
 	}
 	if c.state.catalog != nil {
 		add(c.state.catalog)
@@ -120,7 +120,7 @@ func (c *call) listTools(ctx context.Context) {
 			}
 		}
 	}
-	c.result.JSON = append(list, "]}"...)
+	c.result.JSON = append(c.result.JSON, "]}"...)
 }
 
 // relay hands the rest of the protocol to the upstreams.

@@ -51,7 +51,8 @@ func (a *auditLog) write(event *Event, now time.Time, took time.Duration) {
 		line = strconv.AppendInt(append(line, `,"bytes":`...), event.Bytes, 10)
 	}
 	line = strconv.AppendInt(append(line, `,"micros":`...), took.Microseconds(), 10)
-	if a.waiting = append(line, "}\n"...); len(a.waiting) >= auditBatch {
+	line = append(line, "}\n"...)
+	if a.waiting = line; len(a.waiting) >= auditBatch {
 		a.flushLocked()
 	}
 }

@@ -38,11 +38,11 @@ func (h *Handler) streamable(w http.ResponseWriter, r *http.Request, claims gate
 
 	res := &response{w: w}
 	res.sink = res
-	// The official Go client gives a session up after five reconnections that brought no new
-	// event id. Clients of older revisions may not expect an event without a message.
+	// The official Go client gives a session up after five reconnections that brought no new event id, or one
+	// that met a proxy's 502, as a quick one does after a crash. Older clients may not expect an event without a message.
 	opening := ": open"
 	if caller.Revision >= wire.Revision20251125 {
-		opening = "id: " + rand.Text()[:8]
+		opening = "retry: 5000\nid: " + rand.Text()[:8]
 	}
 	stream := res.open(h.Gateway, &session, opening)
 	defer res.close()

@@ -24,12 +24,6 @@ var (
 // program builds a main package of the module, such as cmd/runtime, once.
 func program(b *testing.B, pkg string) string {
 	b.Helper()
-	if programDir == "" {
-		var err error
-		if programDir, err = os.MkdirTemp("", "evamcp-bench"); err != nil {
-			b.Fatal(err)
-		}
-	}
 	if programs[pkg] == "" {
 		built := filepath.Join(programDir, path.Base(pkg))
 		if output, err := exec.CommandContext(b.Context(), "go", "build", "-o", built, "evamcp.dev/operator/"+pkg).CombinedOutput(); err != nil {
@@ -94,7 +88,7 @@ func statusMiB(b *testing.B, pid int, field string) float64 {
 func cpuTime(b *testing.B, pid int) time.Duration {
 	b.Helper()
 	stat, err := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
-	var user, system time.Duration
+	var user, system int64
 	if err == nil {
 		fields := strings.Fields(string(stat[strings.LastIndexByte(string(stat), ')')+1:]))
 		_, err = fmt.Sscan(fields[11]+" "+fields[12], &user, &system)
@@ -102,5 +96,5 @@ func cpuTime(b *testing.B, pid int) time.Duration {
 	if err != nil {
 		b.Fatalf("read the CPU time of process %d: %v", pid, err)
 	}
-	return (user + system) * 10 * time.Millisecond
+	return time.Duration(user+system) * 10 * time.Millisecond
 }

@@ -7,6 +7,7 @@ package bench
 
 import (
 	"fmt"
+	"log"
 	"os"
 	"slices"
 	"strings"
@@ -27,6 +28,10 @@ var rows []row
 func record(r row) { rows = append(rows, r) }
 
 func TestMain(m *testing.M) {
+	var err error
+	if programDir, err = os.MkdirTemp("", "evamcp-bench"); err != nil {
+		log.Fatal(err)
+	}
 	code := m.Run()
 	printTable("Targets", "| Path | Baseline | Measured | Target | Met |\n|---|---|---|---|---|", func(r row) []string {
 		if r.Target == "" {
@@ -41,7 +46,7 @@ func TestMain(m *testing.M) {
 		return []string{r.Path, r.Baseline, r.Measured}
 	})
 	if err := os.RemoveAll(programDir); err != nil {
-		fmt.Fprintln(os.Stderr, err)
+		log.Print(err)
 	}
 	os.Exit(code)
 }

@@ -107,6 +107,7 @@ func TestNothingCrossesTenantsUnderChange(t *testing.T) {
 	c := &crowd{t: t, server: servetest.Start(t, spec+shuffledTenants(random, 0)), succeeded: map[string]int{}}
 
 	ctx, done := context.WithCancel(t.Context())
+	defer done()
 	var clients sync.WaitGroup
 	for client := range crowdClients {
 		clients.Go(func() {
@@ -170,7 +171,8 @@ func (c *crowd) chat(random *rand.Rand) {
 	defer s.do(http.MethodDelete, s.url, "")
 	chat := fmt.Sprintf("chat%dn", c.chats.Add(1))
 	for range 1 + random.IntN(200) {
-		tool, status := crowdDeck[random.IntN(len(crowdDeck))], 0
+		var status int
+		tool := crowdDeck[random.IntN(len(crowdDeck))]
 		if c.calls.Add(1); tool == "" {
 			status = c.tryHandle(random, s, allowed)
 		} else {
