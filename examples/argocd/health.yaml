@@ -23,3 +23,7 @@ data:
     end
     return {status = "Progressing", message = conditions.Ready.message}
   resource.customizations.health.evamcp.dev_McpTenant: *conditions
+  resource.customizations.health.evamcp.dev_McpJob: |
+    local status = obj.status or {}
+    local ended = {Succeeded = "Healthy", Cancelled = "Healthy", Failed = "Degraded"}
+    return {status = ended[status.phase or ""] or "Progressing", message = status.message or status.phase or "Waiting for the operator."}
