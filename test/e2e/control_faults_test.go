@@ -74,7 +74,9 @@ func TestLostAnnotationIsWrittenAgain(t *testing.T) {
 	// An admission policy stands for whatever makes the operator's writes to pods fail.
 	policy := harness.Manifests(t, "test/e2e/testdata/frozen-pods.yaml", "NAMESPACE", n.Name)
 	harness.ApplyToCluster(t, policy)
-	thaw := func() { n.Kubectl("delete", "validatingadmissionpolicybinding,validatingadmissionpolicy", n.Name, "--ignore-not-found") }
+	thaw := func() {
+		n.Kubectl("delete", "validatingadmissionpolicybinding,validatingadmissionpolicy", n.Name, "--ignore-not-found")
+	}
 	defer thaw()
 	harness.Eventually(t, "the policy", func() error {
 		if _, err := n.TryKubectl("annotate", "pod", server.Pods()[0].Name, "e2e/probe=1", "--dry-run=server"); err == nil {
@@ -93,6 +95,16 @@ func TestLostAnnotationIsWrittenAgain(t *testing.T) {
 	wantEqual(t, "the snapshot in service", n.WaitReady(server.Name).Status.SnapshotHash, hash)
 }
 
+func waitWarning(t *testing.T, n *harness.Namespace, reason string) {
+	t.Helper()
+	harness.Eventually(t, "the warning "+reason, func() error {
+		if warnings := n.Kubectl("events", "--for", "mcpserver/reports", "--types", "Warning"); !strings.Contains(warnings, reason) {
+			return fmt.Errorf("the warnings are %q", warnings)
+		}
+		return nil
+	})
+}
+
 func TestDeletedSecretsAreMadeAgain(t *testing.T) {
 	t.Parallel()
 	n, server := deployReports(t)
@@ -101,40 +113,28 @@ func TestDeletedSecretsAreMadeAgain(t *testing.T) {
 	deleteAndAwait := func(name string) {
 		n.Kubectl("delete", "secret", name, "--wait=false")
 		harness.Eventually(t, "the Secret "+name, func() error { return n.Get(name, new(corev1.Secret)) })
+		n.WaitReady(server.Name)
 	}
+	inSession := harness.Chat{Header: http.Header{"Mcp-Session-Id": {server.Connect(harness.Chat{Tenant: "main", NoStream: true}).ID()}}}
 
-	t.Log("the snapshot: nobody notices")
+	t.Log("the snapshot and the keys are each restored from the other, and nobody notices")
 	load := lightLoad(t, server)
 	deleteAndAwait("reports-snapshot")
-	n.WaitReady(server.Name)
+	deleteAndAwait("reports-keys")
+	waitWarning(t, n, "KeysRestored")
 	load.stop()
 
-	t.Log("the token: the old one stops working")
+	t.Log("a new token replaces the old one")
 	deleteAndAwait("reports-token")
+	waitWarning(t, n, "TokenGenerated")
 	harness.Eventually(t, "the old token's end", each.answer(server, asMain, http.StatusUnauthorized))
 	server.Token = n.Token(server.Name)
-	harness.Eventually(t, "the new token", each.answer(server, asMain, http.StatusOK))
+	harness.Must(t, each.answer(server, inSession, http.StatusOK)())
 
-	t.Log("the keys: sessions end, and an event says so")
-	sessions := []*harness.Session{
-		server.Connect(harness.Chat{Tenant: "main", Via: each[0]}), server.Connect(harness.Chat{Tenant: "main", Via: each[1]}),
-	}
-	deleteAndAwait("reports-keys")
-	for _, session := range sessions {
-		harness.Eventually(t, "the old session's end", func() error {
-			if getReport(session, "main", "old") == nil {
-				return errors.New("it still works")
-			}
-			return nil
-		})
-	}
+	t.Log("revoking the keys ends the session")
+	n.Kubectl("annotate", "mcpserver", server.Name, v1alpha1.RevokeKeysAnnotation+"=now")
+	harness.Eventually(t, "the session's end", each.answer(server, inSession, http.StatusNotFound))
 	harness.Must(t, getReport(server.Connect(asMain), "main", "new"))
-	harness.Eventually(t, "the warning", func() error {
-		if warnings := n.Kubectl("events", "--for", "mcpserver/reports", "--types", "Warning"); !strings.Contains(warnings, "key") {
-			return fmt.Errorf("the warnings are %q", warnings)
-		}
-		return nil
-	})
 }
 
 // setTokens replaces a server's valid tokens.

@@ -57,7 +57,7 @@ func TestServersSurviveUninstallAndKustomizeTakesOver(t *testing.T) {
 	checkQuickstart(t, server, harness.Chat{Tenant: "demo"})
 
 	t.Cleanup(func() {
-		harness.Run(t, "kubectl", "delete", "--filename", harness.Path("config/default/operator.yaml"), "--cascade", "foreground", "--ignore-not-found")
+		harness.Run(t, "kubectl", "delete", "--filename", harness.Path("config/default/operator.yaml"), "--cascade=foreground", "--ignore-not-found")
 	})
 	harness.Run(t, "kubectl", "apply", "--kustomize", harness.Path("config/default"))
 	n.Patch("mcptenant/demo", suspend)

@@ -16,6 +16,7 @@ import (
 	"sync"
 	"testing"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/kubernetes/scheme"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -97,7 +98,8 @@ func Uninstall(t testing.TB) {
 	t.Helper()
 	Client(t)
 	t.Cleanup(func() { Must(t, install()) })
-	Run(t, "helm", "uninstall", release, "--namespace", OperatorNamespace, "--cascade", "foreground", "--wait")
+	Run(t, "helm", "uninstall", release, "--namespace", OperatorNamespace)
+	waitForNoOperator(t)
 }
 
 // StopOperator ends the operator's pods, until start is called or the test ends. The test must not be parallel.
@@ -110,9 +112,19 @@ func StopOperator(t testing.TB) (start func()) {
 	start = sync.OnceFunc(func() { scale("2") })
 	t.Cleanup(start)
 	scale("0")
-	Run(t, "kubectl", "wait", "--namespace", OperatorNamespace, "--for", "delete", "pods",
-		"--selector", "app.kubernetes.io/name="+OperatorName, "--timeout", "2m")
+	waitForNoOperator(t)
 	return start
+}
+
+func waitForNoOperator(t testing.TB) {
+	t.Helper()
+	Eventually(t, "the operator's pods to end", func() error {
+		var pods corev1.PodList
+		if err := Client(t).List(t.Context(), &pods, client.InNamespace(OperatorNamespace)); err != nil || len(pods.Items) == 0 {
+			return err
+		}
+		return fmt.Errorf("%s is still there", pods.Items[0].Name)
+	})
 }
 
 // ApplyToCluster applies manifests that name their own namespaces, and leaves them there.

@@ -12,6 +12,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"evamcp.dev/operator/api/v1alpha1"
 )
 
 // exampleHost is the host in every example. Apply replaces it with the namespace's own.
@@ -45,6 +47,8 @@ func NewNamespace(t testing.TB) *Namespace {
 		if t.Failed() {
 			n.logState()
 		}
+		// A namespace waits minutes before it deletes what is left after its pods.
+		Must(t, n.Client.DeleteAllOf(context.Background(), &v1alpha1.McpServer{}))
 		Must(t, cluster.Delete(context.Background(), created))
 	})
 	return n
@@ -56,7 +60,6 @@ func (n *Namespace) logState() {
 		{"get", "mcpservers", "--output", `jsonpath={range .items[*]}{.metadata.name}: {.status}{"\n"}{end}`},
 		{"events", "--types", "Warning"},
 		{"logs", "--selector", "app.kubernetes.io/instance", "--all-containers", "--prefix", "--tail", "15"},
-		{"logs", "--namespace", OperatorNamespace, "deployment/" + OperatorName, "--all-pods", "--tail", "15"},
 	} {
 		printed, err := n.TryKubectl(args...)
 		if err != nil {
@@ -64,6 +67,9 @@ func (n *Namespace) logState() {
 		}
 		n.t.Logf("kubectl %s\n%s", strings.Join(args, " "), printed)
 	}
+	printed, _ := n.TryKubectl("logs", "--namespace", OperatorNamespace, "deployment/"+OperatorName, "--all-pods")
+	ours := slices.DeleteFunc(strings.Split(printed, "\n"), func(line string) bool { return !strings.Contains(line, n.Name) })
+	n.t.Logf("the operator's last lines on this namespace\n%s", strings.Join(ours[max(0, len(ours)-10):], "\n"))
 }
 
 // TryKubectl runs kubectl in the namespace and returns what it printed.

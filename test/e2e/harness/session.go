@@ -21,6 +21,8 @@ type Chat struct {
 	// Allowed is the comma-separated list of allowed tenants.
 	Allowed string
 	SSE     bool
+	// NoStream leaves out the GET stream of a Streamable HTTP session.
+	NoStream bool
 	// Revision defaults to the newest one that has sessions.
 	Revision string
 	// Token defaults to the server's.
@@ -59,7 +61,7 @@ type Session struct {
 
 // TryConnect opens a session that the caller must close.
 func (s *Server) TryConnect(chat Chat) (*Session, error) {
-	var transport mcp.Transport = &mcp.StreamableClientTransport{Endpoint: s.URL, HTTPClient: s.clientOf(chat)}
+	var transport mcp.Transport = &mcp.StreamableClientTransport{Endpoint: s.URL, HTTPClient: s.clientOf(chat), DisableStandaloneSSE: chat.NoStream}
 	if chat.SSE {
 		transport = &mcp.SSEClientTransport{Endpoint: strings.TrimSuffix(s.URL, layout.MCPPath) + layout.SSEPath, HTTPClient: s.clientOf(chat)}
 	}
@@ -80,10 +82,14 @@ func (s *Server) Connect(chat Chat) *Session {
 	return session
 }
 
-// Status returns the HTTP status with which the server answers a chat's handshake.
+// Status returns the HTTP status with which the server answers a chat's handshake,
+// or its ping if its Header names a session.
 func (s *Server) Status(chat Chat) (int, error) {
-	const handshake = `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"e2e","version":"1"}}}`
-	request, err := http.NewRequestWithContext(s.t.Context(), http.MethodPost, s.URL, strings.NewReader(handshake))
+	message := `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"e2e","version":"1"}}}`
+	if chat.Header.Get("Mcp-Session-Id") != "" {
+		message = `{"jsonrpc":"2.0","id":1,"method":"ping"}`
+	}
+	request, err := http.NewRequestWithContext(s.t.Context(), http.MethodPost, s.URL, strings.NewReader(message))
 	if err != nil {
 		return 0, err
 	}
@@ -96,12 +102,12 @@ func (s *Server) Status(chat Chat) (int, error) {
 	return response.StatusCode, response.Body.Close()
 }
 
-// Answers returns a check, for Eventually, that the server answers a chat's handshake with a status.
+// Answers returns a check, for Eventually, that Status is as wanted.
 func (s *Server) Answers(chat Chat, want int) func() error {
 	return func() error {
 		got, err := s.Status(chat)
 		if err == nil && got != want {
-			return fmt.Errorf("the handshake of tenant %q got status %d, want %d", chat.Tenant, got, want)
+			return fmt.Errorf("tenant %q got status %d, want %d", chat.Tenant, got, want)
 		}
 		return err
 	}
