@@ -77,7 +77,7 @@ conformance: build need-npm ## Run the official MCP conformance suite through th
 
 .PHONY: test-examples
 test-examples: build ## Validate every example, and run the README's quickstart.
-	for example in examples/*; do evamcp validate -f $$example; done
+	for example in examples/*; do evamcp validate --recursive -f $$example; done
 	hack/quickstart.sh
 
 .PHONY: fuzz
