@@ -7,7 +7,9 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"os"
 	"path"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
@@ -65,6 +67,9 @@ func (inst *instance) processSpec() (sandbox.Spec, error) {
 		if err != nil {
 			return spec, err
 		}
+		if _, literal := template.Constant(); literal {
+			word = locateScript(word)
+		}
 		if present {
 			spec.Args = append(spec.Args, withoutLineEnd(word))
 		}
@@ -82,6 +87,16 @@ func (inst *instance) processSpec() (sandbox.Spec, error) {
 		spec.Env = append(spec.Env, wire.EnvTenant+"="+inst.tenant.ID, wire.EnvTenants+"="+inst.allowed)
 	}
 	return spec, nil
+}
+
+// locateScript lets "python server.py" mean what it does in the image, though the child starts in a new directory.
+func locateScript(word string) string {
+	if info, err := os.Stat(word); err == nil && info.Mode().IsRegular() && strings.ContainsAny(word, "./") {
+		if absolute, err := filepath.Abs(word); err == nil {
+			return absolute
+		}
+	}
+	return word
 }
 
 // withoutLineEnd drops the line break that ends a token read from a file. Text of several lines, such as PEM, keeps it.
