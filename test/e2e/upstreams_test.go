@@ -66,7 +66,11 @@ func TestPythonUpstreamsOnTwoReplicas(t *testing.T) {
 
 		upload := createUpload(main)
 		harness.Must(t, upload.Send(t.Context(), strings.NewReader("Я\nА")))
-		sorted, err := harness.Fetch(t.Context(), harness.Call[harness.Download](main, "sort_clients", harness.Args{"file_path": upload.FileID}).URL)
+		text, err := main.TryText("sort_clients", harness.Args{"file_path": upload.FileID})
+		harness.Must(t, err)
+		var download harness.Download
+		harness.Must(t, json.Unmarshal([]byte(strings.TrimLeftFunc(text, func(r rune) bool { return r != '{' })), &download))
+		sorted, err := harness.Fetch(t.Context(), download.URL)
 		harness.Must(t, err)
 		wantEqual(t, "the sorted file", string(sorted), "А\nЯ")
 	})
