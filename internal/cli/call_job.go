@@ -8,12 +8,14 @@ import (
 	"time"
 
 	"evamcp.dev/operator/internal/cli/eva"
+	"evamcp.dev/operator/internal/cli/local"
 )
 
 const (
-	ownStatusTool = "get_job_status"
-	firstPoll     = 50 * time.Millisecond
-	slowestPoll   = 2 * time.Second
+	ownStatusTool  = "get_job_status"
+	firstPoll      = 50 * time.Millisecond
+	slowestPoll    = 2 * time.Second
+	outagePatience = time.Minute
 )
 
 // followJob asks for the status of the job that a result names until it ends, and returns the last answer.
@@ -29,7 +31,7 @@ func (c *caller) followJob(ctx context.Context, result eva.Result) (eva.Result, 
 		return result, nil
 	}
 	for pause := firstPoll; ; pause = min(pause*3/2, slowestPoll) {
-		status, err := c.call(ctx, tool, eva.Arguments{argument: id})
+		status, err := c.askStatus(ctx, tool, eva.Arguments{argument: id})
 		if err != nil {
 			return result, err
 		}
@@ -40,10 +42,22 @@ func (c *caller) followJob(ctx context.Context, result eva.Result) (eva.Result, 
 			return result, nil
 		}
 		c.progress.showf("Job %s: %.0f%% %s", job.Status, job.Progress, job.Message)
-		select {
-		case <-ctx.Done():
-			return result, ctx.Err()
-		case <-time.After(pause):
+		if err := local.Wait(ctx, pause); err != nil {
+			return result, err
+		}
+	}
+}
+
+// askStatus waits out a restart of the server, which a job and a Streamable HTTP session both survive.
+func (c *caller) askStatus(ctx context.Context, tool string, arguments eva.Arguments) (eva.Result, error) {
+	for deadline := time.Now().Add(outagePatience); ; {
+		status, err := c.call(ctx, tool, arguments)
+		if err == nil || eva.Refused(err) || c.server.Transport != eva.StreamableHTTP || time.Now().After(deadline) || ctx.Err() != nil {
+			return status, err
+		}
+		c.progress.showf("The server does not answer; trying again")
+		if err := local.Wait(ctx, slowestPoll); err != nil {
+			return status, err
 		}
 	}
 }

@@ -44,8 +44,12 @@ func (s *server) announce(update local.Update, listeners app.Listeners, store *l
 	if wantsJSON(s.cmd) {
 		return printJSON(s.cmd, b)
 	}
-	return printText(s.cmd, fmt.Sprintf("Serving McpServer %s, with %s.\n\n%s\nMake a first call from another terminal:\n\n  %s\n\n",
-		b.Server, count(len(update.Snapshot.Tenants), "tenant"), table([][2]string{
+	title := b.Server
+	if settings.DefaultTenant != "" {
+		title += ", with " + count(len(update.Snapshot.Tenants), "tenant")
+	}
+	return printText(s.cmd, fmt.Sprintf("Serving McpServer %s.\n\n%s\nMake a first call from another terminal:\n\n  %s\n\n",
+		title, table([][2]string{
 			{string(eva.StreamableHTTP), b.URL}, {string(eva.SSE), b.SSEURL}, {"Admin", b.AdminURL}, {"Token", tokenPlace(update)}, {"Data", b.DataDir},
 		}), b.FirstCall))
 }

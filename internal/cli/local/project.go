@@ -80,12 +80,12 @@ func (p *Project) Store() *Store { return p.store }
 // Follow calls apply after each change of the files, until ctx ends.
 func (p *Project) Follow(ctx context.Context, apply func(Update)) {
 	var lastFailure string
-	for pause := pollEvery; wait(ctx, pause) == nil; {
+	for pause := pollEvery; Wait(ctx, pause) == nil; {
 		began := time.Now()
 		tokens := stampsOf([]string{p.store.TokenFile()})
 		unchanged := p.look().equal(p.current.stamps) && (tokens.equal(p.tokens) || beingWritten(p.store.TokenFile()))
 		// However many files there are, looking takes a small share of a core.
-		if pause = min(max(pollEvery, 20*time.Since(began)), time.Second); unchanged || wait(ctx, stillFor) != nil {
+		if pause = min(max(pollEvery, 20*time.Since(began)), time.Second); unchanged || Wait(ctx, stillFor) != nil {
 			continue
 		}
 		switch update, err := p.load(ctx); {
@@ -99,7 +99,8 @@ func (p *Project) Follow(ctx context.Context, apply func(Update)) {
 	}
 }
 
-func wait(ctx context.Context, pause time.Duration) error {
+// Wait pauses, unless ctx ends first.
+func Wait(ctx context.Context, pause time.Duration) error {
 	select {
 	case <-ctx.Done():
 		return ctx.Err()
@@ -138,7 +139,7 @@ func (p *Project) load(ctx context.Context) (Update, error) {
 		if !errors.Is(err, errUnsettled) {
 			return update, err
 		}
-		if err := wait(ctx, stillFor); err != nil {
+		if err := Wait(ctx, stillFor); err != nil {
 			return Update{}, err
 		}
 	}
@@ -174,13 +175,17 @@ func (p *Project) tryLoad(ctx context.Context) (Update, error) {
 func (p *Project) awaitRemoval(ctx context.Context, next *view) (err error) {
 	server := next.set.Spec(next.server)
 	if p.store == nil {
-		if p.store, err = openStore(p.options.DataDir, server.Namespace, server.Name, next.server.File()); err != nil {
+		file := next.server.File()
+		if next.stamps[file] == nil {
+			file = "." // a pipe's name says nothing of the project
+		}
+		if p.store, err = openStore(p.options.DataDir, server.Namespace, server.Name, file); err != nil {
 			return err
 		}
 	}
 	known, _ := p.store.ledger() // bind reports a damaged one
 	if next.stamps.shrankFrom(p.current.stamps) || next.lacksPartOf(p.current) || known.loses(next.set.Tenants(server.Namespace)) {
-		return wait(ctx, removalStillFor)
+		return Wait(ctx, removalStillFor)
 	}
 	return nil
 }
