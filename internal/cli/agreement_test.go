@@ -107,15 +107,12 @@ func testAgreement(t *testing.T, cluster *kubetest.Cluster) {
 			if err := cluster.TryApply(t, namespace, c.manifest); (err != nil) != (c.outcome == refused) {
 				t.Fatalf("want %s, and the API server says: %v", c.outcome, err)
 			}
-			verdict := evamcp[struct {
-				Valid    bool
-				Problems manifest.Problems
-			}](t, c.manifest, "validate")
-			pointed := slices.ContainsFunc(verdict.Problems, func(p manifest.Problem) bool {
+			_, problems := manifest.NewSet(manifest.Parse(manifest.File{Name: "case", Data: []byte(c.manifest)}), "").Judge()
+			pointed := slices.ContainsFunc(problems, func(p manifest.Problem) bool {
 				return p.Severity == manifest.Error && strings.HasPrefix(p.Field, c.field)
 			})
-			if wrong := c.outcome != accepted; verdict.Valid == wrong || pointed != wrong {
-				t.Errorf("want %s at %q, and validate says:\n%s", c.outcome, c.field, verdict.Problems)
+			if wrong := c.outcome != accepted; (problems.Count(manifest.Error) > 0) != wrong || pointed != wrong {
+				t.Errorf("want %s at %q, and validate says:\n%s", c.outcome, c.field, problems)
 			}
 			if c.outcome != refused {
 				kubetest.Eventually(t, func() error { return operatorSays(t, cluster, namespace, c.outcome) })

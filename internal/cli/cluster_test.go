@@ -1,7 +1,6 @@
 package cli_test
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -46,24 +45,23 @@ func TestWithTheOperator(t *testing.T) {
 	t.Run("connect", func(t *testing.T) { testConnect(t, cluster) })
 }
 
-// evamcp runs a command on a manifest, and reads its JSON result.
-func evamcp[T any](t *testing.T, manifest string, args ...string) (result T) {
+func render(t *testing.T, manifest, namespace string) []unstructured.Unstructured {
 	t.Helper()
-	cmd := exec.CommandContext(t.Context(), "evamcp", append(args, "-f", "-", "-o", "json")...)
-	var stderr bytes.Buffer
-	cmd.Stdin, cmd.Stderr, cmd.Env = strings.NewReader(manifest), &stderr, append(os.Environ(), "GORACE=atexit_sleep_ms=0")
+	cmd := exec.CommandContext(t.Context(), "evamcp", "render", "-f", "-", "-n", namespace, "-o", "json")
+	cmd.Stdin, cmd.Stderr = strings.NewReader(manifest), t.Output()
 	output, exit := cmd.Output()
-	if err := json.Unmarshal(output, &result); err != nil {
-		t.Fatalf("%v\n%s", errors.Join(exit, err), &stderr)
+	var list unstructured.UnstructuredList
+	if err := errors.Join(exit, json.Unmarshal(output, &list)); err != nil {
+		t.Fatal(err)
 	}
-	return result
+	return list.Items
 }
 
 func testRender(t *testing.T, cluster *kubetest.Cluster) {
 	manifest := serverWith("ingress: {host: render.example.com}, files: {}, networkPolicy: {from: [{podSelector: {}}]}")
 	namespace := cluster.Namespace(t)
 	cluster.MustApply(t, namespace, manifest)
-	rendered := evamcp[unstructured.UnstructuredList](t, manifest, "render", "-n", namespace).Items
+	rendered := render(t, manifest, namespace)
 	byKind := map[string]int{}
 	for _, object := range rendered {
 		byKind[object.GetKind()]++
