@@ -47,7 +47,7 @@ func (t *tool) requestBody(parameters []*node) (*node, error) {
 				content.set(mediaType, parameter)
 			}
 			return parameter.with(object().set("content", content)), nil
-		case "formData":
+		case "formdata":
 			fields.set(name, parameter)
 			encoding.set(name, object().set("collectionFormat", parameter.get("collectionFormat")))
 			if parameter.flag("required") {

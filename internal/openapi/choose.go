@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"evamcp.dev/operator/internal/spelling"
 	"evamcp.dev/operator/runtime/snapshot"
 )
@@ -19,7 +21,7 @@ type Choice struct {
 }
 
 func (o *Operation) hasTag(tag string) bool {
-	return slices.ContainsFunc(o.Tags, func(own string) bool { return strings.EqualFold(own, tag) })
+	return slices.ContainsFunc(o.Tags, func(own string) bool { return strings.EqualFold(norm.NFC.String(own), norm.NFC.String(tag)) })
 }
 
 func (o *Operation) spellings() []string { return []string{o.Name, o.ID, o.String()} }

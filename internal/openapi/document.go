@@ -58,8 +58,8 @@ func Parse(data []byte, beside fs.FS) (*Document, error) {
 	case strings.HasPrefix(d.root.text("swagger"), "2"):
 		d.swagger = true
 	case !strings.HasPrefix(version, "3"):
-		return nil, errors.New(`it is not an API description: it has neither "openapi: 3.x" nor "swagger: 2.0" at its top; ` +
-			"give the JSON or YAML document that the API's documentation page links to")
+		return nil, fmt.Errorf(`it is not an API description: it starts with %.30q, and has neither "openapi: 3.x" nor "swagger: 2.0" at its top; `+
+			"give the plain JSON or YAML that the API's documentation page links to", data)
 	}
 	d.findOperations()
 	if len(d.operations) == 0 && len(d.unreadable) > 0 {

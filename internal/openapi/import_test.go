@@ -144,6 +144,9 @@ func TestTranslation(t *testing.T) {
 		"a reference to nothing":        {v3(field("{$ref: '#/none'}")), `the $ref \"#/none\" names nothing`},
 		"a reference to itself":         {v3("parameters: [{$ref: '#/loop'}]", "loop: {$ref: '#/loop'}"), `leads back to itself`},
 		"what the compiler refuses":     {v3("parameters: [{name: Заголовок, in: header}]"), `would be refused: a header's name`},
+		"a place that does not exist":   {v3("parameters: [{name: a, in: Query}, {name: b, in: url}]"), `"part":"b","reason":"it is in \"url\"`},
+		"FastAPI's names":               {v3("operationId: add_item_x_post"), `"name":"add_item"`},
+		"a title typed on a Mac":        {v3("", "info: {title: Уче\u0308т}"), `"name":"uchet"`},
 		"a reserved name":               {v3("operationId: uploadUrl"), `"name":"upload_url_2"`},
 		"a repeated key":                {v3("summary: a, summary: b"), `has the key \"summary\" twice`},
 		"text stays text":               {v3(`summary: "a\n---\nkind: ${b}", parameters: [{name: "c\n---", in: cookie}]`), `"description":"a --- kind: ${b}"`},
@@ -202,6 +205,7 @@ func TestBadDocumentNamesTheCause(t *testing.T) {
 		"openapi: 3.0.0":             "no operations",
 		"openapi: \xcf\xf0":          "not UTF-8",
 		"a: 1\nb: [\n":               "line 2",
+		"a:\n\tb: 1":                 `near "a:\n\tb: 1"`,
 		"a: &a [*a]":                 "contains itself",
 		v3("") + "---\nopenapi: 3.0": "second YAML document",
 	} {

@@ -2,11 +2,14 @@ package openapi
 
 import (
 	"cmp"
+	"html"
 	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // maxName is the longest name of a tool or an argument that common model APIs take, less room for a number.
@@ -41,7 +44,7 @@ var wordStart = regexp.MustCompile(`([\p{Ll}\d])(\p{Lu})|(\p{Lu})(\p{Lu}\p{Ll}{2
 // words splits a name of any spelling into lower-case Latin words.
 func words(name string) []string {
 	var spelt strings.Builder
-	for _, r := range strings.ToLower(wordStart.ReplaceAllString(name, "$1$3 $2$4")) {
+	for _, r := range strings.ToLower(wordStart.ReplaceAllString(norm.NFKC.String(name), "$1$3 $2$4")) {
 		switch {
 		case r >= 'а' && r <= 'я':
 			spelt.WriteString(latin[r-'а'])
@@ -67,8 +70,12 @@ func joinWords(name, separator string, most int) string {
 	return joined[:most]
 }
 
+var notInFastAPINames = regexp.MustCompile(`[^\pL\d_]`)
+
 func toolName(o *Operation) string {
-	return cmp.Or(joinWords(o.ID, "_", maxName), joinWords(o.Method+" "+strings.ReplaceAll(o.Path, "{", " by "), "_", maxName))
+	// FastAPI appends the path and the method to a function's name.
+	id := strings.TrimSuffix(o.ID, notInFastAPINames.ReplaceAllString(o.Path, "_")+"_"+strings.ToLower(o.Method))
+	return cmp.Or(joinWords(id, "_", maxName), joinWords(o.Method+" "+strings.ReplaceAll(o.Path, "{", " by "), "_", maxName))
 }
 
 // resourceName is a DNS label with room for the suffixes of the tenant and its Secret.
@@ -116,11 +123,13 @@ func plain(prose string) string {
 	if strings.ContainsAny(prose, "[<") {
 		prose = htmlTag.ReplaceAllString(markdownLink.ReplaceAllString(prose, "$1"), " ")
 	}
-	return oneLine(prose)
+	return oneLine(html.UnescapeString(prose))
 }
 
 func oneLine(prose string) string {
-	return strings.Join(strings.FieldsFunc(prose, func(r rune) bool { return unicode.IsSpace(r) || !unicode.IsGraphic(r) }), " ")
+	return strings.Join(strings.FieldsFunc(prose, func(r rune) bool {
+		return unicode.IsSpace(r) || unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) || r == '\uFEFF' || r == '\uFFFE' || r == '\uFFFF'
+	}), " ")
 }
 
 // shorten cuts prose to about so many characters, at the end of a sentence if it can.

@@ -24,7 +24,8 @@ func (t *tool) parameters() ([]*node, error) {
 		if err != nil {
 			return nil, fmt.Errorf("a parameter is unknown: %w", err)
 		}
-		byPlace.set(parameter.text("in")+" "+parameter.text("name"), parameter)
+		place := strings.ToLower(strings.TrimSpace(parameter.text("in")))
+		byPlace.set(place+" "+parameter.text("name"), parameter.with(object().setText("in", place)))
 	}
 	var parameters []*node
 	for _, parameter := range byPlace.all() {
@@ -73,6 +74,10 @@ func (t *tool) addParameters(parameters []*node) error {
 		case "cookie":
 			if !t.access.sendsCookie(name) {
 				err = errors.New("it is a cookie; add it to the tool's headers if the API needs it")
+			}
+		default:
+			if place := parameter.text("in"); place != "path" && (!t.swagger || place != "body" && place != "formdata") {
+				err = fmt.Errorf("it is in %.40q, which is no place for a parameter", place)
 			}
 		}
 		if err := t.settle(name, required, err); err != nil {

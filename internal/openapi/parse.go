@@ -45,7 +45,7 @@ func (p *parser) parse(data []byte) (*node, error) {
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 			return root, nil
 		} else if err != nil {
-			return nil, fmt.Errorf("it is neither JSON nor YAML: %s", strings.TrimPrefix(err.Error(), "yaml: "))
+			return nil, fmt.Errorf("it is neither JSON nor YAML: %s", withLine(strings.TrimPrefix(err.Error(), "yaml: "), data))
 		}
 		next, err := p.fromYAML(document.Content[0])
 		switch {
@@ -58,6 +58,19 @@ func (p *parser) parse(data []byte) (*node, error) {
 			root = next
 		}
 	}
+}
+
+// withLine quotes the line that a message is about, which shows a tab or a no-break space for what it is.
+func withLine(message string, data []byte) string {
+	number := 1
+	if _, err := fmt.Sscanf(message, "line %d:", &number); err != nil {
+		message = "line 1: " + message
+	}
+	lines := strings.Split(string(data), "\n")
+	if number < 1 || number > len(lines) {
+		return message
+	}
+	return fmt.Sprintf("%s, near %.80q", message, strings.Join(lines[max(number-2, 0):number], "\n"))
 }
 
 func (p *parser) object() *node {

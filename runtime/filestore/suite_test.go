@@ -23,6 +23,8 @@ import (
 const (
 	testMaxSize = 40 << 20
 	testLimit   = 1 << 20
+	// rivals are few because SeaweedFS makes each one that finds a key locked wait for seconds.
+	rivals = 3
 )
 
 // fixture is two processes on one store, with an unlimited tenant, another, and one that has a storage limit.
@@ -187,7 +189,7 @@ var suite = map[string]func(*fixture){
 		f.wantNothingStored()
 	},
 	"of many writers with one id exactly one wins": func(f *fixture) {
-		id, errs := NewID(f.main.UID), make([]error, 8)
+		id, errs := NewID(f.main.UID), make([]error, rivals)
 		var writers sync.WaitGroup
 		for i := range errs {
 			writers.Go(func() {
@@ -250,8 +252,8 @@ var suite = map[string]func(*fixture){
 		}
 	},
 	"a record is created once": func(f *fixture) {
-		for round := range 5 {
-			errs, name := make([]error, 8), fmt.Sprint(round)
+		for round := range 3 {
+			errs, name := make([]error, rivals), fmt.Sprint(round)
 			var writers sync.WaitGroup
 			for i := range errs {
 				records := NewRecords[int]([]*Store{f.store, f.rival}[i%2], "jobs")

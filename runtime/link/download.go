@@ -2,6 +2,7 @@ package link
 
 import (
 	"net/http"
+	"strings"
 	"time"
 
 	"evamcp.dev/operator/runtime/filestore"
@@ -22,6 +23,10 @@ func (s *Service) send(x *transfer, file filestore.File) error {
 	x.Header().Set("Content-Type", file.MIMEType)
 	x.Header().Set("ETag", `"`+file.ID+`"`)
 	asAttachment(x.Header(), file.Name)
+	// Each of a list of ranges would cost a request to S3, and a server may send the whole in their place.
+	if strings.Contains(x.request.Header.Get("Range"), ",") {
+		x.request.Header.Del("Range")
+	}
 	http.ServeContent(x, x.request, "", time.Time{}, contents)
 	return nil
 }

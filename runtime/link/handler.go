@@ -1,6 +1,7 @@
 package link
 
 import (
+	"io"
 	"net/http"
 	"slices"
 	"strings"
@@ -20,11 +21,9 @@ func (s *Service) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	direction, token := route(r.URL.Path)
 	granted, t, err := s.admit(w, r, direction, token)
 	if err == nil && granted.remote.Home != "" && granted.remote.Home != s.Peers.Self() {
-		// The other replica records the transfer.
-		if err = s.Peers.Forward(w, r, granted.remote.Home); err == nil {
+		if err = s.forward(w, r, granted.remote.Home); err == nil {
 			return
 		}
-		err = errHomeGone
 	}
 	if err != nil {
 		s.turnAway(w, r, err)
@@ -43,6 +42,18 @@ func (s *Service) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		}
 		return s.send(x, file)
 	})
+}
+
+// forward only keeps a long upload's connection alive. The other replica watches and records the transfer.
+func (s *Service) forward(w http.ResponseWriter, r *http.Request, home string) error {
+	x := s.newTransfer(r.Context(), w, r, nil)
+	defer x.end()
+	forwarded := r.WithContext(r.Context())
+	forwarded.Body = io.NopCloser(x)
+	if s.Peers.Forward(w, forwarded, home) != nil {
+		return errHomeGone
+	}
+	return nil
 }
 
 // route ignores what follows the token: a download's name is there for clients that save by it.

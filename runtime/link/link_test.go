@@ -43,6 +43,7 @@ func TestF2_DownloadURLNeedsNoToken(t *testing.T) {
 		t.Errorf("HEAD gave %+v", head)
 	}
 	h.want(h.do(http.MethodGet, download.URL, nil, "Range", "bytes=9-"), http.StatusRequestedRangeNotSatisfiable, "")
+	h.want(h.do(http.MethodGet, download.URL, nil, "Range", "bytes=0-0,2-2"), http.StatusOK, "%PDF")
 	h.wantAudit(`"event":"download","outcome":"ok","tenant":"main","bytes":4`)
 	if audit := h.audit.String(); strings.Contains(audit, path.Base(path.Dir(download.URL))) || strings.Contains(audit, "отчёт") {
 		t.Errorf("the audit log holds a link or a name: %s", audit)

@@ -32,7 +32,7 @@ var (
 	errInvalid   = &refusal{http.StatusNotFound, "link", "this link is not valid; copy the whole of it, or call the tool again for a new one"}
 	errExpired   = &refusal{http.StatusGone, "expired", "this link has expired; call the tool again for a new one"}
 	errRevoked   = &refusal{http.StatusForbidden, "tenant", "the tenant of this link was suspended or deleted; ask the administrator"}
-	errHomeGone  = &refusal{http.StatusGone, "replica", "the pod that made this link is gone; call the tool again for a new one"}
+	errHomeGone  = &refusal{http.StatusGone, "replica", "the pod that made this link is gone or does not answer; call the tool again for a new one"}
 	errStalled   = &refusal{http.StatusRequestTimeout, "stalled", "the transfer stood still for too long, and nothing was saved; try the same link again"}
 	errCancelled = &refusal{http.StatusBadRequest, "cancelled", "the transfer was broken off, and nothing was saved; try the same link again"}
 )

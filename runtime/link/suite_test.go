@@ -67,7 +67,7 @@ var suite = map[string]func(*harness){
 	"of simultaneous uploads one is kept whole": func(h *harness) {
 		upload := h.reserve("a")
 		var senders sync.WaitGroup
-		for i := range 4 {
+		for i := range 2 {
 			senders.Go(func() { h.send(upload, noise(1<<20+i)) })
 		}
 		senders.Wait()

@@ -29,26 +29,30 @@ type transfer struct {
 	request *http.Request
 	tenant  *tenant.Tenant
 
-	control *http.ResponseController
-	stall   time.Duration
-	moved   atomic.Int64
-	status  int
-	sendErr error
-
-	mu       sync.Mutex // orders changes of the connection's deadlines
-	over     bool
-	stalled  bool
+	control  *http.ResponseController
+	stall    time.Duration
+	moved    atomic.Int64
+	status   int
+	sendErr  error
 	received bool
+
+	mu      sync.Mutex // orders changes of the connection's deadlines
+	over    bool
+	stalled bool
+}
+
+func (s *Service) newTransfer(ctx context.Context, w http.ResponseWriter, r *http.Request, t *tenant.Tenant) *transfer {
+	return &transfer{
+		ResponseWriter: w, ctx: ctx, request: r, tenant: t,
+		control: http.NewResponseController(w), stall: cmp.Or(s.StallTimeout, defaultStallTimeout),
+	}
 }
 
 // transfer runs move, records the outcome, and answers a failure. It reports whether move succeeded.
 func (s *Service) transfer(w http.ResponseWriter, r *http.Request, t *tenant.Tenant, direction Direction, move func(*transfer) error) bool {
 	ctx, cancel := t.Within(r.Context())
 	defer cancel(nil)
-	x := &transfer{
-		ResponseWriter: w, ctx: ctx, request: r, tenant: t,
-		control: http.NewResponseController(w), stall: cmp.Or(s.StallTimeout, defaultStallTimeout),
-	}
+	x := s.newTransfer(ctx, w, r, t)
 	event := observe.Event{Kind: observe.Kind(direction), Outcome: observe.OK, Tenant: t.ID, Start: time.Now()}
 	stop := context.AfterFunc(ctx, x.interrupt)
 	err := move(x)
@@ -81,17 +85,22 @@ func (x *transfer) interrupt() {
 	}
 }
 
-// finish ends the watch, and returns the first cause of a failure: any fault of the connection cancels ctx too.
-func (x *transfer) finish(err error) error {
+// end leaves the connection alone from now on, and reports whether the client had stalled.
+func (x *transfer) end() (stalled bool) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	x.over = true
-	switch {
+	return x.stalled
+}
+
+// finish returns the first cause of a failure: any fault of the connection cancels ctx too.
+func (x *transfer) finish(err error) error {
+	switch stalled := x.end(); {
 	case err == nil:
 		return nil
 	case x.tenant.Life().Err() != nil:
 		return errRevoked
-	case x.stalled:
+	case stalled:
 		return errStalled
 	case x.ctx.Err() != nil:
 		return errCancelled

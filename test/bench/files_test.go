@@ -51,7 +51,10 @@ func BenchmarkFiles(b *testing.B) {
 	const rounds, baseline = 3, "a bare net/http copy to and from disk"
 	x := startTransfers(b, 1<<30, "", "")
 	idle := residentMiB(b, x.server.PID())
-	up := alternate(rounds, func() float64 { defer x.emptyStore(); return x.upload() }, x.uploadBare)
+	up := alternate(rounds, func() float64 { defer x.emptyStore(); return x.upload() },
+		func() float64 { return x.uploadBare("?sync") }, func() float64 { return x.uploadBare("") })
+	record(row{Path: "Upload of 1 GiB", Baseline: "the bare copy, left in the page cache with no fsync",
+		Measured: fmt.Sprintf("%.2f× (%.0f and %.0f MiB/s)", up[0]/up[2], up[0], up[2])})
 	exported := x.export()
 	down := alternate(rounds, func() float64 { return x.download(exported) }, func() float64 { return x.download(x.bare + "/file") })
 	for i, speeds := range [][]float64{up, down} {
@@ -71,7 +74,7 @@ func BenchmarkFilesInS3(b *testing.B) {
 			s3.Access.AccessKeyID, s3.Access.SecretAccessKey))
 	idle := residentMiB(b, x.server.PID())
 	up := x.upload()
-	x.uploadBare()
+	x.uploadBare("")
 	record(row{Path: "Upload and download of 1 GiB in S3", Measured: fmt.Sprintf("%.0f and %.0f MiB/s", up, x.download(x.export()))})
 	x.recordMemory("Memory growth over 1 GiB transfers in S3", idle)
 }
@@ -99,8 +102,10 @@ func startTransfers(b *testing.B, size int64, files, secrets string) *transfers 
 	routes.HandleFunc("POST /file", func(w http.ResponseWriter, r *http.Request) {
 		file, err := os.Create(x.barePath)
 		if err == nil {
-			_, err = io.Copy(file, r.Body)
-			err = errors.Join(err, file.Sync(), file.Close()) // on the disk, as ours is, and not only in the page cache
+			if _, err = io.Copy(file, r.Body); err == nil && r.URL.Query().Has("sync") {
+				err = file.Sync() // on the disk, as ours is
+			}
+			err = errors.Join(err, file.Close())
 		}
 		if err != nil {
 			http.Error(w, err.Error(), http.StatusInternalServerError)
@@ -164,9 +169,9 @@ func (x *transfers) upload() float64 {
 	return speed
 }
 
-func (x *transfers) uploadBare() float64 {
+func (x *transfers) uploadBare(query string) float64 {
 	x.must(os.RemoveAll(x.barePath))
-	speed, _ := x.speed(http.MethodPost, x.bare+"/file", x.contents(), x.size)
+	speed, _ := x.speed(http.MethodPost, x.bare+"/file"+query, x.contents(), x.size)
 	return speed
 }
 
