@@ -4,7 +4,6 @@ import (
 	"encoding/xml"
 	"fmt"
 	"net/url"
-	"regexp"
 	"strings"
 
 	"golang.org/x/net/http/httpguts"
@@ -15,24 +14,35 @@ import (
 // Escape encodes text for a path segment or a query. A space is %20, because some servers do not read +.
 func Escape(text string) string { return strings.ReplaceAll(url.QueryEscape(text), "+", "%20") }
 
-// notInURL matches what an author may type but a URL cannot hold, and the escapes that are there already.
-var notInURL = regexp.MustCompile(`%[[:xdigit:]]{2}|[^-\w.~!$&'()*+,;=:@/?]`)
-
-// EscapeLiteral encodes the spaces and national letters of a path and query, and keeps their structure.
+// EscapeLiteral encodes the spaces and national letters of a path and query,
+// and keeps their structure and the escapes that are there already.
 func EscapeLiteral(text string) string {
-	if !notInURL.MatchString(text) {
-		return text
-	}
-	return notInURL.ReplaceAllStringFunc(text, func(match string) string {
-		if len(match) > 1 && match[0] == '%' {
-			return match
+	var escaped strings.Builder
+	copied := 0
+	for i := range len(text) {
+		if !allowedInURL(text[i:]) {
+			escaped.WriteString(text[copied:i])
+			escaped.WriteString(Escape(text[i : i+1]))
+			copied = i + 1
 		}
-		return Escape(match)
-	})
+	}
+	return escaped.String() + text[copied:]
+}
+
+func allowedInURL(rest string) bool {
+	c := rest[0]
+	if c == '%' {
+		_, err := url.PathUnescape(rest[:min(3, len(rest))])
+		return err == nil
+	}
+	return 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9' || strings.IndexByte("/-_.~!$&'()*+,;=:@?", c) >= 0
 }
 
 // Path renders a path, which may end in a query, in its escaped form. A value stays within its segment or parameter.
 func (t *Text) Path(scope *Scope) (string, error) {
+	if text, ok := t.Constant(); ok {
+		return EscapeLiteral(text), nil
+	}
 	pieces, err := t.Pieces(scope)
 	if err != nil {
 		return "", err

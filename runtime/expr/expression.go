@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 	_ "time/tzdata" // for CEL's time zones, which the runtime's image lacks
+	"unicode"
 
 	"github.com/google/cel-go/cel"
 	"github.com/google/cel-go/common/ast"
@@ -88,11 +89,11 @@ func explainIssue(message string) error {
 	message = strings.TrimSuffix(message, " (in container '')")
 	switch {
 	case strings.HasPrefix(message, "undeclared reference"):
-		message += "; the variables are " + strings.Join(variables, ", ") + `, and $${ is a literal ${`
-	case strings.Contains(message, "token recognition error"):
+		message += "; the variables are " + strings.Join(variables, ", ")
+	case strings.ContainsFunc(message, func(r rune) bool { return r > unicode.MaxASCII }):
 		message += `; write a name that is not in Latin letters as args["имя"]`
 	}
-	return errors.New(message)
+	return errors.New(message + "; for a literal ${, as in a shell script, write $${")
 }
 
 // referenceFrom climbs from a variable through the constant selections around it.

@@ -37,6 +37,33 @@ func (a *arguments) validate(schema *jsonschema.Schema, raw []byte) (args wire.O
 			return nil, err
 		}
 	}
+	shape, known := a.shapeOf(args)
+	if !known {
+		return a.completeAndValidate(schema, args)
+	}
+	if defaults, passed := a.passed.Load(shape); passed {
+		return append(args, defaults.(wire.Object)...), nil
+	}
+	completed, err := a.completeAndValidate(schema, args)
+	if err == nil {
+		a.passed.Store(shape, slices.Clone(completed[len(args):]))
+	}
+	return completed, err
+}
+
+// shapeOf returns which arguments are given, if they are all opaque text: the validator then sees nothing else of them.
+func (a *arguments) shapeOf(args wire.Object) (shape uint8, known bool) {
+	for _, arg := range args {
+		i := slices.Index(a.opaque, string(arg.Key))
+		if i < 0 || i >= 8 || arg.Value[0] != '"' {
+			return 0, false
+		}
+		shape |= 1 << i
+	}
+	return shape, true
+}
+
+func (a *arguments) completeAndValidate(schema *jsonschema.Schema, args wire.Object) (_ wire.Object, err error) {
 	values := make(map[string]any, len(args))
 	for _, arg := range args {
 		name := string(arg.Key)

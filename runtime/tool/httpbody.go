@@ -63,7 +63,7 @@ func compileBody(c expr.Compiler, spec *snapshot.HTTPCall) encoder {
 
 func jsonBody(template *expr.JSON) encoder {
 	return func(c *call, declaredType string) (body, error) {
-		data, present, err := template.Append(make([]byte, 0, 256), &c.scope)
+		data, present, err := template.Append(make([]byte, 0, 128), &c.scope)
 		if !present {
 			return body{}, err
 		}

@@ -84,6 +84,9 @@ tools:
 `, nil).Connect("main")
 	expectOutcomes(t, chat, []outcome{
 		{"defaults apply", "strict", `{"period":"май"}`, `{"period":"май","language":"rus"}`},
+		{"and again to other text", "strict", `{"period":"июнь"}`, `{"period":"июнь","language":"rus"}`},
+		{"but another type is checked anew", "strict", `{"period":1}`, `error: period: got number`},
+		{"and so is another set of arguments", "strict", `{"note":""}`, `error: missing property 'period'`},
 		{"nested defaults apply, and numbers stay as written", "strict", `{"period":"","language":"eng","rows":[{"sum":1.10},{"count":2}]}`,
 			`{"period":"","language":"eng","rows":[{"count":1,"sum":1.10},{"count":2}]}`},
 		{"a large integer stays exact", "strict", `{"period":"","order":9007199254740993}`, `{"period":"","order":9007199254740993,"language":"rus"}`},

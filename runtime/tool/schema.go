@@ -26,6 +26,8 @@ type arguments struct {
 	schema []byte
 	// opaque names the arguments of which the schema asks nothing but a type, so that their text is never decoded.
 	opaque []string
+	// passed holds each valid shape of opaque arguments, with the defaults that it gets.
+	passed sync.Map
 	// validator is compiled at the first call, because a server with hundreds of tools uses few.
 	validator func() (*jsonschema.Schema, error)
 }
