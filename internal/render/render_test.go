@@ -56,6 +56,18 @@ func find[T client.Object](in render.Input) (found T) {
 	return found
 }
 
+func wantGolden(t *testing.T, golden, got string) {
+	t.Helper()
+	if *update {
+		must(t, os.WriteFile(golden, []byte(got), 0o600))
+	}
+	want, err := os.ReadFile(golden)
+	must(t, err)
+	if diff := cmp.Diff(string(want), got); diff != "" {
+		t.Errorf("run with -update if this is intended:\n%s", diff)
+	}
+}
+
 func TestGoldenFiles(t *testing.T) {
 	for _, name := range []string{"minimal", "programs", "production"} {
 		t.Run(name, func(t *testing.T) {
@@ -67,15 +79,7 @@ func TestGoldenFiles(t *testing.T) {
 				must(t, err)
 				got += "---\n" + string(document)
 			}
-			golden := "testdata/" + name + ".golden.yaml"
-			if *update {
-				must(t, os.WriteFile(golden, []byte(got), 0o600))
-			}
-			want, err := os.ReadFile(golden)
-			must(t, err)
-			if diff := cmp.Diff(string(want), got); diff != "" {
-				t.Errorf("run with -update if this is intended:\n%s", diff)
-			}
+			wantGolden(t, "testdata/"+name+".golden.yaml", got)
 			if diff := cmp.Diff(input(t, string(text)), in); diff != "" {
 				t.Errorf("rendering changed its input:\n%s", diff)
 			}
