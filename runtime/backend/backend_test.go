@@ -7,6 +7,8 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"os/exec"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -159,6 +161,20 @@ func TestAPrivateAuthorityIsTrustedOnlyWhereItIsNamed(t *testing.T) {
 	withCRLF := strings.ReplaceAll(string(bundle), "\n", "\r\n")
 	want(t, do(t.Context(), client(t, snapshot.Endpoint{URL: server.URL, CABundle: withCRLF}), "GET", "", ""), "200")
 	want(t, do(t.Context(), client(t, snapshot.Endpoint{URL: server.URL}), "GET", "", ""), "put it in caBundle")
+}
+
+// net/http reads the variables once, so the client runs in a process of its own.
+func TestTheProxyComesFromTheEnvironment(t *testing.T) {
+	if os.Getenv("BEHIND_TEST_PROXY") != "" {
+		want(t, do(t.Context(), client(t, snapshot.Endpoint{URL: "http://erp.invalid"}), "GET", "/api", ""), "200 via http://erp.invalid/api")
+		return
+	}
+	proxy := serve(t, func(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, "via ", r.RequestURI) })
+	child := exec.CommandContext(t.Context(), os.Args[0], "-test.run", t.Name())
+	child.Env = []string{"BEHIND_TEST_PROXY=1", "HTTP_PROXY=" + proxy}
+	if output, err := child.CombinedOutput(); err != nil {
+		t.Errorf("%v: %s", err, output)
+	}
 }
 
 func TestTheTraceContinuesIntoTheBackend(t *testing.T) {
