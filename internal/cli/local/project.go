@@ -224,18 +224,6 @@ func containersToStart(resource *manifest.Resource, server *v1alpha1.McpServer) 
 	return problems
 }
 
-func (p *Project) hidden() []string {
-	paths := []string{p.store.Root}
-	for _, name := range slices.Concat(slices.Collect(maps.Keys(p.current.stamps)), slices.Collect(maps.Keys(p.awaited))) {
-		if path, err := filepath.Abs(name); err == nil {
-			// Editors leave copies under these names.
-			paths = append(paths, path, path+"~", filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+".swp"))
-		}
-	}
-	slices.Sort(paths)
-	return slices.Compact(paths)
-}
-
 // locateToken gives a token from a Secret a file too, so that a printed command can name it without showing it.
 func (p *Project) locateToken(update *Update, set *manifest.Set, server *v1alpha1.McpServer) {
 	switch ref := server.TokenSecret(); {

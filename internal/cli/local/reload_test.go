@@ -2,6 +2,7 @@ package local_test
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"runtime"
 	"slices"
@@ -136,5 +137,17 @@ func TestStandardInputStaysWhileFilesReload(t *testing.T) {
 	f.write("demo.yaml", tenant("demo", ""))
 	if hidden := f.await("one; demo,main; old; 0").Hidden; !slices.Contains(hidden, f.path("demo.yaml")) || !slices.Contains(hidden, f.options.DataDir) {
 		t.Errorf("children could read the new file or the data directory: %v", hidden)
+	}
+}
+
+func TestALargeFolderIsHiddenWhole(t *testing.T) {
+	t.Parallel()
+	f, elsewhere := newFolder(t, standardFiles()), newFolder(t, map[string]string{"linked.yaml": tenant("linked", "")})
+	f.check(os.Symlink(elsewhere.path("linked.yaml"), f.path("linked.yaml")))
+	for i := range 200 {
+		f.write(fmt.Sprintf("t%d.yaml", i), tenant(fmt.Sprint("t", i), ""))
+	}
+	if hidden := f.open().Hidden; len(hidden) > 10 || !slices.Contains(hidden, f.dir) || !slices.Contains(hidden, elsewhere.path("linked.yaml")) {
+		t.Errorf("want the folder and the link's target, and no long list: %v", hidden)
 	}
 }
