@@ -1,6 +1,7 @@
 package upstream_test
 
 import (
+	"context"
 	"crypto/rand"
 	"fmt"
 	"io"
@@ -11,6 +12,8 @@ import (
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"evamcp.dev/operator/runtime/app/apptest"
 	"evamcp.dev/operator/runtime/snapshot"
@@ -57,6 +60,21 @@ func TestBadChildCostsOneCallAClearError(t *testing.T) {
 			want(t, "times that the call ran", strings.Count(server.Logs(), `"line":"acting with [secret]"`), 1)
 		})
 	}
+}
+
+func TestHungProcessIsReplacedThoughItsClientGaveUpFirst(t *testing.T) {
+	t.Parallel()
+	server := serve(t, process("raw", impatient))
+	chat := server.Connect("main")
+	hung := whoami(t, chat)
+	ctx, cancel := context.WithCancel(t.Context())
+	go func() {
+		_, _ = chat.CallTool(ctx, &mcp.CallToolParams{Name: "act", Arguments: map[string]string{"how": "hang"}})
+	}()
+	apptest.Eventually(t, "the call has begun", func() bool { return strings.Contains(server.Logs(), "acting with") })
+	cancel()
+	awaitEnd(t, hung)
+	whoami(t, chat)
 }
 
 func TestProgressKeepsACallAlivePastTheTimeout(t *testing.T) {

@@ -68,7 +68,7 @@ func TestF2_NewFilesOfAProcessBecomeDownloadsOnce(t *testing.T) {
 		result := must[*mcp.CallToolResult](t)(chat.CallTool(t.Context(), &mcp.CallToolParams{Name: "write", Arguments: map[string]string{"text": text}}))
 		want(t, "the tool's own text", result.Content[0].(*mcp.TextContent).Text, "written")
 		link := linksIn(t, result.Content[1].(*mcp.TextContent).Text).DownloadURL
-		wantIn(t, fmt.Sprint(result.StructuredContent), link, "отчёт.txt")
+		wantIn(t, fmt.Sprint(result.StructuredContent), link, "отчёт.txt", "output:written")
 		want(t, "download", apptest.Do(t, http.MethodGet, link, nil, "").Body, text)
 	}
 	want(t, "an input is no output", chat.Call("read", fmt.Sprintf(`{"path":%q}`, upload(t, chat, "a.txt", "x"))), "a.txt=x;")

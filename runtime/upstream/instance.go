@@ -58,6 +58,7 @@ type instance struct {
 	calls    int
 	lastUsed time.Time
 	retired  bool
+	suspect  bool // a ping is out, to learn whether it hangs
 	watches  map[string]*watch
 	// tools is nil until the instance's tools have changed, and so may differ from the account's.
 	tools   *cache
@@ -81,7 +82,9 @@ func (u *upstream) keyFor(a *account, caller *source.Caller) instanceKey {
 	if !u.plan().SharedByTenant && caller.Chat != "" {
 		return instanceKey{chat: caller.Chat}
 	}
-	return instanceKey{account: a, allowed: allowedIDs(caller.Binding), stateless: caller.Revision.Stateless() && !a.legacyOnly}
+	// Only a server that speaks both eras needs an instance for each.
+	both := !a.legacyOnly && !a.lists[toolList].hello.Revision.Stateless()
+	return instanceKey{account: a, allowed: allowedIDs(caller.Binding), stateless: both && caller.Revision.Stateless()}
 }
 
 // fillsCache reports whether the instance is the one that its account's lists come from.

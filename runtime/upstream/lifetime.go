@@ -146,7 +146,7 @@ func (inst *instance) started(conn *client.Conn, err error) {
 	case inst.life.Err() != nil:
 		inst.startErr = context.Cause(inst.life)
 	case errors.As(err, new(*tenant.RefusedError)):
-	case inst.key.stateless && !a.lists[toolList].hello.Revision.Stateless():
+	case inst.key.stateless:
 		a.legacyOnly, inst.startErr = true, errLegacyOnly
 	default:
 		if a.problem == nil || a.problem.Error() != err.Error() {
@@ -206,6 +206,7 @@ const hangWait = 2 * time.Second
 func (inst *instance) explain(ctx context.Context, err error) error {
 	switch {
 	case ctx.Err() != nil:
+		inst.watchForHang()
 		return context.Cause(ctx)
 	case final(err):
 		return err
@@ -213,14 +214,31 @@ func (inst *instance) explain(ctx context.Context, err error) error {
 		<-inst.ended
 		err = inst.endErr
 	case errors.As(err, new(*client.TimeoutError)):
-		probeCtx, cancel := context.WithTimeout(inst.life, hangWait)
-		defer cancel()
-		if !inst.conn.Responsive(probeCtx) {
-			inst.upstream.mu.Lock()
-			inst.retire()
-			inst.upstream.mu.Unlock()
+		if inst.retireIfHung(hangWait) {
 			err = fmt.Errorf("%w; it answers nothing, so the next call will reach it anew", err)
 		}
 	}
 	return errors.New(inst.mask(err.Error()))
+}
+
+// watchForHang follows a call that its client gave up on: if clients are less patient than the timeout, none ever reaches it.
+func (inst *instance) watchForHang() {
+	u := inst.upstream
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	if !inst.suspect && !inst.retired {
+		inst.suspect = u.relay.spawn(func() { inst.retireIfHung(inst.plan.Timeout) })
+	}
+}
+
+func (inst *instance) retireIfHung(wait time.Duration) (hung bool) {
+	ctx, cancel := context.WithTimeout(inst.life, wait)
+	defer cancel()
+	hung = !inst.conn.Responsive(ctx)
+	inst.upstream.mu.Lock()
+	defer inst.upstream.mu.Unlock()
+	if inst.suspect = false; hung {
+		inst.retire()
+	}
+	return hung
 }

@@ -22,6 +22,8 @@ type probe struct {
 	settled  chan struct{}
 	deadline time.Time
 	wake     chan struct{}
+	// recheckAt is when a tenant that the upstream has failed for is tried next.
+	recheckAt time.Time
 }
 
 func newProbe() probe {
@@ -40,6 +42,25 @@ func (p *probe) review(u *upstream, samePlan bool) {
 		case p.wake <- struct{}{}:
 		default:
 		}
+	}
+}
+
+// recheck tries again for the tenant that has waited longest, so that a problem which is over leaves the status unasked.
+func (p *probe) recheck(u *upstream, now time.Time) {
+	const pause = 10 * time.Second
+	if now.Before(p.recheckAt) {
+		return
+	}
+	p.recheckAt = now.Add(pause)
+	var oldest *account
+	for _, a := range u.accounts {
+		tools := &a.lists[toolList]
+		if tools.err != nil && now.Sub(tools.failedAt) > longestBackOff && (oldest == nil || tools.failedAt.Before(oldest.lists[toolList].failedAt)) {
+			oldest = a
+		}
+	}
+	if oldest != nil {
+		u.refill(oldest, &oldest.lists[toolList], toolList, nil)
 	}
 }
 

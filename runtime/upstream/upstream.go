@@ -111,6 +111,7 @@ func (u *upstream) sweep(now time.Time) {
 	defer u.mu.Unlock()
 	p := u.plan()
 	u.sweepChats(now, p.IdleTimeout)
+	u.probe.recheck(u, now)
 	for _, inst := range u.instances {
 		limit := p.IdleTimeout
 		if !p.SharedByTenant && inst.key.chat == "" {

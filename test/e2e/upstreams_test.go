@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
 	"evamcp.dev/operator/api/v1alpha1"
 	"evamcp.dev/operator/runtime/layout"
 	"evamcp.dev/operator/test/e2e/harness"
@@ -66,11 +68,10 @@ func TestPythonUpstreamsOnTwoReplicas(t *testing.T) {
 
 		upload := createUpload(main)
 		harness.Must(t, upload.Send(t.Context(), strings.NewReader("Я\nА")))
-		text, err := main.TryText("sort_clients", harness.Args{"file_path": upload.FileID})
+		result, err := main.CallTool(t.Context(), &mcp.CallToolParams{Name: "sort_clients", Arguments: harness.Args{"file_path": upload.FileID}})
 		harness.Must(t, err)
-		var download harness.Download
-		harness.Must(t, json.Unmarshal([]byte(strings.TrimLeftFunc(text, func(r rune) bool { return r != '{' })), &download))
-		sorted, err := harness.Fetch(t.Context(), download.URL)
+		structured, _ := result.StructuredContent.(map[string]any)
+		sorted, err := harness.Fetch(t.Context(), fmt.Sprint(structured["downloadUrl"]))
 		harness.Must(t, err)
 		wantEqual(t, "the sorted file", string(sorted), "А\nЯ")
 	})

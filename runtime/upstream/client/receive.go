@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 
 	"evamcp.dev/operator/runtime/wire"
@@ -24,8 +25,10 @@ const (
 // MethodUpdated is the notification that a resource has changed.
 const MethodUpdated = "notifications/resources/updated"
 
-// maxQuestions is how many of a server's questions may await an answer. More are dropped.
+// maxQuestions is how many of a server's questions may await an answer. More are refused, and past twice as many, dropped.
 const maxQuestions = 256
+
+var errManyQuestions = fmt.Errorf("the limit of %d open questions is reached; ask again later", maxQuestions)
 
 // audience knows whether a connection has only ever served one chat. On a stream that all calls
 // share, nothing else shows whom a message is for: it may be the late work of a finished call.
@@ -169,11 +172,12 @@ func (c *Conn) question(message *wire.Message, origin *call) {
 	target := c.tie(origin)
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.life.Err() != nil || len(c.questions) >= maxQuestions || c.questions[id] != nil {
+	if c.life.Err() != nil || len(c.questions) >= 2*maxQuestions || c.questions[id] != nil {
 		return
 	}
 	ctx, cancel := context.WithCancel(c.life)
 	c.questions[id] = cancel
+	excess := len(c.questions) > maxQuestions
 	c.background.Go(func() {
 		defer func() {
 			cancel()
@@ -181,7 +185,9 @@ func (c *Conn) question(message *wire.Message, origin *call) {
 			delete(c.questions, id)
 			c.mu.Unlock()
 		}()
-		if result, err := c.answer(ctx, method, params, target); ctx.Err() == nil {
+		if excess {
+			c.post(response([]byte(id), nil, errManyQuestions))
+		} else if result, err := c.answer(ctx, method, params, target); ctx.Err() == nil {
 			c.post(response([]byte(id), result, err))
 		}
 	})

@@ -168,6 +168,9 @@ func (d *Dir) Collect(ctx context.Context, caller *source.Caller, result wire.Ob
 	blocks, _ := wire.ParseArray(result.Get("content"))
 	result = result.With("content", wire.AppendArray(nil, append(blocks, rewrite.TextBlock(string(encoded)))))
 	structured := result.Object("structuredContent")
+	if structured == nil {
+		structured = textOf(blocks) // a client that prefers structuredContent must not lose the tool's own words
+	}
 	added, _ := wire.ParseObject(encoded)
 	for _, member := range added {
 		key := string(member.Key)
@@ -177,6 +180,16 @@ func (d *Dir) Collect(ctx context.Context, caller *source.Caller, result wire.Ob
 		structured = structured.With(key, member.Value)
 	}
 	return result.With("structuredContent", structured.AppendTo(nil)), nil
+}
+
+func textOf(blocks [][]byte) wire.Object {
+	var texts []string
+	for _, raw := range blocks {
+		if block, _ := wire.ParseObject(raw); block.Text("type") == "text" {
+			texts = append(texts, block.Text("text"))
+		}
+	}
+	return wire.Object{}.With("output", wire.AppendText(nil, strings.Join(texts, "\n")))
 }
 
 func (d *Dir) saveNew(ctx context.Context, caller *source.Caller) (downloads []link.Download, failed error) {
