@@ -41,6 +41,7 @@ func main() {
 func serve() error {
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, os.Interrupt)
 	defer stop()
+	app.TuneMemory()
 	runtime, err := app.New(podOptions())
 	if err != nil {
 		return err

@@ -128,7 +128,7 @@ func TestRequests(t *testing.T) {
 		"deep nesting":             {nil, toolCall(1, "whoami", strings.Repeat("[", 200)), 400, "128 levels"},
 		"a message past the limit": {nil, strings.Repeat(" ", wire.MaxMessage+1), 413, "16 MiB"},
 		"headers past the limit":   {[]string{"X-Long", strings.Repeat("a", 300<<10)}, whoami, 431, ""},
-		"a client of streams only": {[]string{"Accept", "text/event-stream"}, whoami, 200, "event: message\ndata: {"},
+		"a preference for streams": {[]string{"Accept", "text/event-stream, application/json"}, whoami, 200, "event: message\ndata: {"},
 		"a batch":                  {nil, "[" + whoami + "," + cancelled7 + "," + request("ping", "") + "]", 200, `"main"}]}},{"jsonrpc":"2.0","id":1,"result":{}}]`},
 		"a batch of notifications": {nil, "[" + cancelled7 + "]", 202, ""},
 		"an empty batch":           {nil, "[]", 400, "from 1 to 100"},

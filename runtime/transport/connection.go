@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"evamcp.dev/operator/runtime/gateway"
 	"evamcp.dev/operator/runtime/wire"
@@ -25,6 +26,7 @@ type connection struct {
 	mu       sync.Mutex
 	session  gateway.Session
 	inFlight int
+	answered time.Time
 	closing  bool
 	idle     chan struct{} // closed once closing, with nothing in flight
 }
@@ -98,9 +100,17 @@ func (c *connection) answer(exchange *gateway.Exchange, body *wire.Buffer) {
 
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	c.answered = time.Now()
 	if c.inFlight--; c.inFlight == 0 && c.closing {
 		close(c.idle)
 	}
+}
+
+// quietFor is the time since the last response.
+func (c *connection) quietFor() time.Duration {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return time.Since(c.answered)
 }
 
 // windDown refuses new requests, and returns a channel that is closed when the open ones have been answered.

@@ -33,18 +33,24 @@ type response struct {
 }
 
 func newResponse(w http.ResponseWriter, r *http.Request) *response {
-	res := &response{w: w, plain: !accepts(r, "text/event-stream")}
+	res := &response{w: w, plain: !acceptsEvents(r)}
 	res.sink = res
 	return res
 }
 
-func accepts(r *http.Request, mediaType string) bool {
+func acceptsEvents(r *http.Request) bool {
 	for _, accept := range r.Header["Accept"] {
-		if strings.Contains(accept, mediaType) || strings.Contains(accept, "*/*") {
+		if strings.Contains(accept, eventsType[0]) || strings.Contains(accept, "*/*") {
 			return true
 		}
 	}
 	return len(r.Header["Accept"]) == 0
+}
+
+// prefersEvents reads the order of Accept as a preference. The SDKs list JSON first.
+func prefersEvents(r *http.Request) bool {
+	accept := r.Header["Accept"]
+	return len(accept) > 0 && strings.HasPrefix(accept[0], eventsType[0])
 }
 
 // Post implements gateway.Sender.
@@ -100,7 +106,7 @@ func (res *response) finish(r *http.Request, message []byte, status int) {
 		res.w.WriteHeader(http.StatusNoContent)
 	case len(message) == 0:
 		_ = res.write(nil) // the client is gone if this fails
-	case res.streaming || !res.plain && status == http.StatusOK && !accepts(r, "application/json"):
+	case res.streaming || !res.plain && status == http.StatusOK && prefersEvents(r):
 		_ = res.write(message)
 	default:
 		writeJSON(res.w, message, status)

@@ -3,6 +3,7 @@ package transport
 import (
 	"errors"
 	"net/http"
+	"time"
 
 	"evamcp.dev/operator/runtime/gateway"
 	"evamcp.dev/operator/runtime/layout"
@@ -10,7 +11,12 @@ import (
 	"evamcp.dev/operator/runtime/wire"
 )
 
-const sessionParameter = "sessionId"
+const (
+	sessionParameter = "sessionId"
+	// lingerTime is how long a stream stays open after its last response. The official
+	// Go client drops the messages that it has not yet handled when it sees the end.
+	lingerTime = time.Second
+)
 
 // eventPair serves HTTP with SSE: a GET stream for what we send, and POSTs for what the client sends.
 func (h *Handler) eventPair(w http.ResponseWriter, r *http.Request, claims gateway.Claims) *wire.Error {
@@ -50,6 +56,10 @@ func (h *Handler) openPair(w http.ResponseWriter, r *http.Request, claims gatewa
 	select {
 	case <-r.Context().Done():
 	case <-conn.windDown():
+	}
+	select {
+	case <-r.Context().Done():
+	case <-time.After(lingerTime - conn.quietFor()):
 	}
 	return nil
 }

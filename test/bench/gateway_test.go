@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 )
 
 const echoTool = `
@@ -105,9 +106,11 @@ func BenchmarkManyTenantsAndTools(b *testing.B) {
 func BenchmarkIdle(b *testing.B) {
 	const chats = 10000
 	server := startRuntime(b, stdioSpec(b, "Tenant"), 2)
-	server.load(b, workload{"-mode", "connect", "-n", "100"})
+	server.load(b, shortChats)
+	server.load(b, largeCalls)
+	time.Sleep(10 * time.Second)
 	resident := residentMiB(b, server.pid)
-	record(row{Path: "An idle runtime, after 100 chats", Measured: fmt.Sprintf("**%.0f MiB** resident", resident), Target: "32 MiB", Met: resident <= 32})
+	record(row{Path: "An idle runtime, 10 s after full load", Measured: fmt.Sprintf("**%.0f MiB** resident", resident), Target: "32 MiB", Met: resident <= 32})
 
 	result := server.load(b, workload{"-mode", "idle", "-n", fmt.Sprint(chats), "-t", "1m"})
 	if result.Streams != chats {

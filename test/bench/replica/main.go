@@ -33,6 +33,7 @@ func serve(dir, addr, peerAddr string) error {
 	if err != nil {
 		return err
 	}
+	app.TuneMemory()
 	runtime, err := app.New(app.Options{FilesDir: filepath.Join(dir, "files"), WorkDir: filepath.Join(dir, "work"), Self: peerAddr, Audit: audit})
 	if err != nil {
 		return err
