@@ -48,7 +48,7 @@ func startWork(t *testing.T) *workInFlight {
 	var content *io.PipeReader
 	content, w.uploadRest = io.Pipe()
 	w.uploaded = harness.Start(func() error {
-		defer content.Close()
+		defer func() { _ = content.Close() }()
 		return w.upload.Send(t.Context(), content)
 	})
 	_, err := w.uploadRest.Write(uploadHalf)
