@@ -8,7 +8,8 @@ TOOLS ?= $(CURDIR)/.tools
 # Where the images are tagged; the default is the chart's.
 REGISTRY ?= evamcp.local
 ARCH ?= $(shell go env GOARCH)
-FUZZTIME ?= 2s
+# A number of runs, or a duration such as 10m.
+FUZZTIME ?= 5000x
 KIND_CLUSTER ?= evamcp
 # Further flags for `go test`, such as -run TestName.
 TESTFLAGS ?=

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# fuzz.sh DURATION: run every fuzz target for DURATION. A failing input is saved in its package's testdata/fuzz.
+# fuzz.sh FUZZTIME: run every fuzz target for so long. A failing input is saved in its package's testdata/fuzz.
 set -euo pipefail
 duration=$1 module=$(go list -m) work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
