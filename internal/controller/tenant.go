@@ -69,29 +69,29 @@ type use struct {
 }
 
 func (r *tenantReconciler) uses(ctx context.Context, tenant *v1alpha1.McpTenant) (uses []use, pending bool, err error) {
-	var servers v1alpha1.McpServerList
-	if err := r.client.List(ctx, &servers, client.InNamespace(tenant.Namespace), client.UnsafeDisableDeepCopy); err != nil {
-		return nil, false, err
-	}
-	for i := range servers.Items {
-		server := &servers.Items[i]
-		if server.DeletionTimestamp != nil {
-			continue
-		}
-		state := r.known.get(client.ObjectKeyFromObject(server))
-		if state == nil {
-			return nil, true, nil
-		}
+	states := r.known.inNamespace(tenant.Namespace)
+	for _, state := range states {
 		found, selected, pending := state.tenants.on(tenant)
 		if pending {
 			return nil, true, nil
 		}
 		if selected {
-			uses = append(uses, use{server.Name, found})
+			uses = append(uses, use{state.key.Name, found})
+		}
+	}
+	// A server that has not had its first pass may select the tenant too. This costs more, so it comes last.
+	var servers v1alpha1.McpServerList
+	if err := r.client.List(ctx, &servers, client.InNamespace(tenant.Namespace), client.UnsafeDisableDeepCopy); err != nil {
+		return nil, false, err
+	}
+	unseen := -len(states)
+	for i := range servers.Items {
+		if servers.Items[i].DeletionTimestamp == nil {
+			unseen++
 		}
 	}
 	slices.SortFunc(uses, func(a, b use) int { return strings.Compare(a.server, b.server) })
-	return uses, false, nil
+	return uses, unseen != 0, nil
 }
 
 func tenantStatus(tenant *v1alpha1.McpTenant, uses []use) v1alpha1.McpTenantStatus {

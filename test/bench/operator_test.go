@@ -3,6 +3,7 @@
 package bench
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -53,10 +54,17 @@ func BenchmarkOperatorFleet(b *testing.B) {
 	start := time.Now()
 	pid := startServer(b, metrics, operator, "--kubeconfig", kubeconfig, "--runtime-image", "example.com/runtime",
 		"--metrics-bind-address", metrics, "--health-probe-bind-address", "0", "--log-level", "error")
+	writes := func() float64 { return metricSum(b, metrics, "rest_client_requests_total{", `method="GET"`) }
+	kubetest.Eventually(b, func() error {
+		if writes() == 0 {
+			return errors.New("the operator writes nothing")
+		}
+		return nil
+	})
+	settle(writes)
 	for i := fleetTenants - 1; i >= 0; i -= 99 {
 		cluster.AwaitTenant(b, namespace, fmt.Sprint("tenant-", i), v1alpha1.ReasonActive)
 	}
-	writes := func() float64 { return metricSum(b, metrics, "rest_client_requests_total{", `method="GET"`) }
 	settle(writes)
 	settled, cpu := time.Since(start), cpuTime(b, pid)
 
