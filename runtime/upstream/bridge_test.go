@@ -56,7 +56,6 @@ func TestStatelessCallerAnswersAnOlderUpstreamThatAsks(t *testing.T) {
 	t.Parallel()
 	chat := dial(t, serve(t, kinds["streamable"](t, shared)), wire.Revision20260728, (&inbox{name: "Анна"}).options(), "main")
 	want(t, "two questions", chat.Call("elicit", `{"text":"a b"}`), "Анна:a;Анна:b;")
-	want(t, "sampling", chat.Call("sample", "{}"), "Анна")
 }
 
 func callStateless(t *testing.T, url string, header http.Header, tool, more string) apptest.Reply {

@@ -224,6 +224,10 @@ func misbehaveRemotely(w http.ResponseWriter, r *http.Request, request *wire.Mes
 		fmt.Fprint(w, "data: ", responseTo(request, textOf("done")), "\n")
 		_ = http.NewResponseController(w).Flush()
 		<-r.Context().Done()
+	case "log on the stream":
+		for _, message := range []string{logMessage("debug", "x"), logMessage("info", "x"), logMessage("error", r.Header.Get("Authorization")[len("Bearer "):]), responseTo(request, textOf("done"))} {
+			fmt.Fprint(w, "data: ", message, "\n")
+		}
 	case "error page":
 		http.Error(w, "<h1>Bad Gateway</h1>", http.StatusBadGateway)
 	case "not JSON":

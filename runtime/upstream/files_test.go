@@ -33,7 +33,7 @@ type links struct{ FileID, UploadURL, DownloadURL string }
 
 func linksIn(t *testing.T, text string) (found links) {
 	t.Helper()
-	check(t, json.Unmarshal([]byte(text[strings.Index(text, "{"):]), &found))
+	check(t, json.Unmarshal([]byte(text), &found))
 	return found
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"evamcp.dev/operator/runtime/sandbox"
@@ -74,8 +75,8 @@ type cleanUp []func()
 func (c *cleanUp) add(undo func()) { *c = append(*c, undo) }
 
 func (c *cleanUp) run() {
-	for i := len(*c) - 1; i >= 0; i-- {
-		(*c)[i]()
+	for _, undo := range slices.Backward(*c) {
+		undo()
 	}
 }
 

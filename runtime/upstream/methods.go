@@ -192,7 +192,7 @@ func (r *Relay) Home(caller *source.Caller, message *wire.Message) string {
 		return caller.Home
 	}
 	for _, u := range r.upstreams() {
-		if (message.Method != "tools/call" || u.plan().mayServe(message.Fields.Text("name"))) && u.pins(caller, message.Method) {
+		if (message.Method != "tools/call" || u.plan().mayServe(message.Fields.Text("name"))) && u.pins(message.Method) {
 			return caller.Home
 		}
 	}
@@ -200,7 +200,7 @@ func (r *Relay) Home(caller *source.Caller, message *wire.Message) string {
 }
 
 // pins reports whether a request needs something that only the chat's home replica has.
-func (u *upstream) pins(caller *source.Caller, method string) bool {
+func (u *upstream) pins(method string) bool {
 	switch p := u.plan(); {
 	case !p.SharedByTenant:
 		return true

@@ -51,9 +51,6 @@ func (in *inbox) options() *mcp.ClientOptions {
 			in.note("asked", r.Params.Message)
 			return &mcp.ElicitResult{Action: "accept", Content: map[string]any{"name": in.name + ":" + r.Params.Message}}, nil
 		},
-		CreateMessageHandler: func(context.Context, *mcp.CreateMessageRequest) (*mcp.CreateMessageResult, error) {
-			return &mcp.CreateMessageResult{Model: in.name, Role: "assistant", Content: &mcp.TextContent{}}, nil
-		},
 	}
 }
 
@@ -111,11 +108,18 @@ func TestQuestionsReachTheChatOverEveryTransport(t *testing.T) {
 		} {
 			chat := apptest.Dial(t, transport, wire.Revision20251125, (&inbox{name: name}).options())
 			want(t, "elicitation", chat.Call("elicit", `{"text":"a b"}`), name+":a;"+name+":b;")
-			want(t, "sampling", chat.Call("sample", "{}"), name)
-			want(t, "roots", chat.Call("roots", "{}"), "0 roots")
 		}
-		server.Connect("main").Fail("sample", "{}", "does not support sampling")
 	})
+}
+
+func TestChatIsAskedOnlyWhatItCanAnswer(t *testing.T) {
+	t.Parallel()
+	server := serve(t, process("raw"))
+	chat := server.Connect("main")
+	for question, answer := range map[string]string{"roots/list": `{\"roots\":[]}`, "sampling/createMessage": "the client does not support sampling"} {
+		chat.Call("act", fmt.Sprintf(`{"how":"ask","question":%q}`, question))
+		apptest.Eventually(t, question+" is answered", func() bool { return strings.Contains(server.Logs(), answer) })
+	}
 }
 
 func TestChatsThatShareAnUpstreamGetOnlyTheirOwnRepliesAndProgress(t *testing.T) {
@@ -163,21 +167,39 @@ func TestCancellationStopsOnlyItsOwnCall(t *testing.T) {
 	})
 }
 
-func TestEachChatGetsTheLogLevelThatItChose(t *testing.T) {
+func TestEachChatGetsTheLogLevelThatItChoseOnEitherReplica(t *testing.T) {
 	t.Parallel()
-	for name, upstream := range map[string]snapshot.Upstream{
-		"own process": process("sdk"), "shared session": kinds["streamable"](t, shared), "stateless server": statelessOnly(t, shared),
-	} {
+	for name, upstream := range map[string]snapshot.Upstream{"own process": process("raw"), "shared session": remote(listen(t, new(rawRemote)).URL, shared)} {
 		t.Run(name, func(t *testing.T) {
-			server := serve(t, upstream)
-			for _, level := range []mcp.LoggingLevel{"debug", "warning"} {
-				chat, in := listening(t, server, string(level), "main")
-				check(t, chat.SetLoggingLevel(t.Context(), &mcp.SetLoggingLevelParams{Level: level}))
-				chat.Call("log", `{"text":"main-s3cret"}`)
-				in.await(t, "log error [secret]")
-				want(t, "debug line at level "+string(level), strings.Contains(in.String(), "log debug"), level == "debug")
+			replicas := apptest.StartReplicas(t, 2, snapshotOf(upstream))
+			awaitReport(t, replicas[1], 0, snapshot.UpstreamReady)
+			for _, level := range []string{"debug", "warning"} {
+				chat := openRaw(t, replicas[0], wire.Revision20251125, "main")
+				wantIn(t, chat.post("logging/setLevel", fmt.Sprintf(`{"level":%q}`, level)).Body, `"result":{}`)
+				chat.url = replicas[1].URL
+				heard := chat.call("act", `{"how":"log on the stream"}`)
+				wantIn(t, heard, `"data":"error [secret]"`)
+				for _, line := range []string{"debug", "info"} {
+					want(t, line+" line at level "+level, strings.Contains(heard, `"data":"`+line), level == "debug")
+				}
 			}
 		})
+	}
+}
+
+func TestUpstreamIsToldTheLogLevel(t *testing.T) {
+	t.Parallel()
+	older := serve(t, process("raw"))
+	for _, server := range []*apptest.Server{older, serve(t, statelessOnly(t))} {
+		chat := openRaw(t, server, wire.Revision20251125, "main")
+		wantIn(t, chat.post("logging/setLevel", `{"level":"loud"}`).Body, "must be one of debug")
+		chat.post("logging/setLevel", `{"level":"alert"}`)
+		if server != older {
+			wantIn(t, chat.call("meta", "{}"), wire.MetaLogLevel+":alert")
+			continue
+		}
+		chat.call("whoami", "{}")
+		apptest.Eventually(t, "the process is told", func() bool { return strings.Contains(server.Logs(), "level: alert") })
 	}
 }
 
@@ -260,7 +282,7 @@ func TestChangedToolsShowToThoseWhoShareTheProcess(t *testing.T) {
 			server := serve(t, process("sdk", func(u *snapshot.Upstream) { u.SharedByTenant = sharing }))
 			chat, in := listening(t, server, "chat", "main")
 			has := func(chat *apptest.Chat) bool { return slices.Contains(strings.Fields(chat.ToolNames()), "fresh") }
-			chat.Call("grow", `{"text":"fresh"}`)
+			chat.Call("grow", "{}")
 			in.await(t, "tools changed")
 			want(t, "listed in the chat", has(chat), true)
 			want(t, "call", chat.Call("fresh", "{}"), "new")

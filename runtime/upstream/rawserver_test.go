@@ -26,7 +26,7 @@ const rawTools = `[
 func rawResult(request *wire.Message) string {
 	switch request.Method + " " + request.Fields.Text("name") {
 	case "initialize ":
-		return `{"protocolVersion":"2025-11-25","capabilities":{"tools":{}},"serverInfo":{"name":"raw","version":"1"}}`
+		return `{"protocolVersion":"2025-11-25","capabilities":{"tools":{},"logging":{}},"serverInfo":{"name":"raw","version":"1"}}`
 	case "tools/list ":
 		return `{"tools":` + strings.NewReplacer("\n", "", "\t", "").Replace(rawTools) + `}`
 	case "tools/call whoami":
@@ -69,8 +69,11 @@ func serveRaw(role string) {
 		}
 		request, _ := wire.Parse(line)
 		switch {
-		case request.Method == "" && request.Error != nil:
-			fmt.Fprintln(os.Stderr, "refused:", string(request.Error))
+		case request.Method == "":
+			fmt.Fprintln(os.Stderr, "answered:", string(request.Result), string(request.Error))
+		case request.Method == "logging/setLevel":
+			fmt.Fprintln(os.Stderr, "level:", request.Fields.Text("level"))
+			fmt.Print(responseTo(request, "{}"))
 		case !request.IsRequest():
 			fmt.Fprintln(os.Stderr, "notified:", request.Method)
 		case request.Method == "server/discover":
@@ -94,7 +97,6 @@ func forever(w io.Writer, text string) {
 }
 
 func misbehave(request *wire.Message) {
-	const logLine = `{"jsonrpc":"2.0","method":"notifications/message","params":{"level":"error","data":"private words"}}` + "\n"
 	done := responseTo(request, textOf("done"))
 	fmt.Fprintln(os.Stderr, "acting with", os.Getenv("TOKEN"))
 	switch request.Fields.Object("arguments").Text("how") {
@@ -127,6 +129,22 @@ func misbehave(request *wire.Message) {
 	case "eat memory":
 		ballast = []byte(strings.Repeat("x", 400<<20))
 		time.Sleep(time.Hour)
+	default:
+		act(request, done)
+	}
+}
+
+func logMessage(level, text string) string {
+	return fmt.Sprintf(`{"jsonrpc":"2.0","method":"notifications/message","params":{"level":%q,"data":"%s %s"}}`+"\n", level, level, text)
+}
+
+func act(request *wire.Message, done string) {
+	arguments := request.Fields.Object("arguments")
+	switch arguments.Text("how") {
+	case "log on the stream":
+		fmt.Print(logMessage("debug", "x"), logMessage("info", "x"), logMessage("error", os.Getenv("TOKEN")), done)
+	case "ask": // and do not wait for the answer
+		fmt.Printf(`{"jsonrpc":"2.0","id":%s,"method":%s}`+"\n%s", request.ID, arguments.Get("question"), done)
 	case "fork":
 		self, _ := os.Executable()
 		child := exec.Command(self)
@@ -140,7 +158,7 @@ func misbehave(request *wire.Message) {
 		}
 		fmt.Print(done)
 	case "log and ask":
-		fmt.Print(logLine, `{"jsonrpc":"2.0","id":"q","method":"elicitation/create","params":{"message":"private words"}}`+"\n", done)
+		fmt.Print(logMessage("error", "private words"), `{"jsonrpc":"2.0","id":"q","method":"elicitation/create","params":{"message":"private words"}}`+"\n", done)
 	case "fail":
 		fmt.Printf(`{"jsonrpc":"2.0","id":%s,"error":{"code":-32099,"message":"bad token %s","data":{"n":12345678901234567890}}}`+"\n", request.ID, os.Getenv("TOKEN"))
 	}

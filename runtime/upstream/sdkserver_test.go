@@ -1,10 +1,8 @@
 package upstream_test
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -87,19 +85,8 @@ func describeSelf(r *mcp.CallToolRequest) string {
 func addProtocolTools(server *mcp.Server) {
 	var waiting atomic.Int32
 	for name, run := range map[string]sdkTool{
-		"whoami": func(_ context.Context, r *mcp.CallToolRequest, _ sdkArguments) (string, error) {
-			return describeSelf(r), nil
-		},
-		"revision": func(_ context.Context, r *mcp.CallToolRequest, _ sdkArguments) (string, error) {
-			return r.ProtocolVersion(), nil
-		},
 		"progress": func(ctx context.Context, r *mcp.CallToolRequest, args sdkArguments) (string, error) {
 			return args.Text, r.Session.NotifyProgress(ctx, &mcp.ProgressNotificationParams{ProgressToken: r.Params.GetProgressToken(), Message: args.Text})
-		},
-		"log": func(ctx context.Context, r *mcp.CallToolRequest, args sdkArguments) (string, error) {
-			return "logged", errors.Join(
-				r.Session.Log(ctx, &mcp.LoggingMessageParams{Level: "debug", Data: "debug " + args.Text}),
-				r.Session.Log(ctx, &mcp.LoggingMessageParams{Level: "error", Data: "error " + args.Text}))
 		},
 		"wait": func(ctx context.Context, _ *mcp.CallToolRequest, _ sdkArguments) (string, error) {
 			waiting.Add(1)
@@ -107,18 +94,23 @@ func addProtocolTools(server *mcp.Server) {
 			<-ctx.Done()
 			return "", ctx.Err()
 		},
-		"waiting": func(context.Context, *mcp.CallToolRequest, sdkArguments) (string, error) {
-			return fmt.Sprint(waiting.Load()), nil
-		},
-		"grow": func(_ context.Context, _ *mcp.CallToolRequest, args sdkArguments) (string, error) {
-			addTool(server, args.Text, openSchema, func(context.Context, *mcp.CallToolRequest, sdkArguments) (string, error) { return "new", nil })
-			return "grown", nil
-		},
 		"touch": func(ctx context.Context, _ *mcp.CallToolRequest, args sdkArguments) (string, error) {
 			return "touched", server.ResourceUpdated(ctx, &mcp.ResourceUpdatedNotificationParams{URI: args.Text})
 		},
 	} {
 		addTool(server, name, openSchema, run)
+	}
+	for name, tell := range map[string]func(*mcp.CallToolRequest) string{
+		"whoami":   describeSelf,
+		"revision": (*mcp.CallToolRequest).ProtocolVersion,
+		"meta":     func(r *mcp.CallToolRequest) string { return fmt.Sprint(r.Params.Meta) },
+		"waiting":  func(*mcp.CallToolRequest) string { return fmt.Sprint(waiting.Load()) },
+		"grow": func(*mcp.CallToolRequest) string {
+			addTool(server, "fresh", openSchema, func(context.Context, *mcp.CallToolRequest, sdkArguments) (string, error) { return "new", nil })
+			return "grown"
+		},
+	} {
+		addTool(server, name, openSchema, func(_ context.Context, r *mcp.CallToolRequest, _ sdkArguments) (string, error) { return tell(r), nil })
 	}
 	addTool(server, "regional", `{"type":"object","properties":{"region":{"type":"string","x-mcp-header":"Region"}}}`,
 		func(_ context.Context, _ *mcp.CallToolRequest, args sdkArguments) (string, error) {
@@ -136,20 +128,6 @@ func addQuestionTools(server *mcp.Server) {
 			answers += fmt.Sprint(answer.Content["name"], ";")
 		}
 		return answers, nil
-	})
-	addTool(server, "sample", openSchema, func(ctx context.Context, r *mcp.CallToolRequest, _ sdkArguments) (string, error) {
-		answer, err := r.Session.CreateMessage(ctx, &mcp.CreateMessageParams{MaxTokens: 1, Messages: []*mcp.SamplingMessage{}})
-		if err != nil {
-			return "", err
-		}
-		return answer.Model, nil
-	})
-	addTool(server, "roots", openSchema, func(ctx context.Context, r *mcp.CallToolRequest, _ sdkArguments) (string, error) {
-		answer, err := r.Session.ListRoots(ctx, nil)
-		if err != nil {
-			return "", err
-		}
-		return fmt.Sprint(len(answer.Roots), " roots"), nil
 	})
 	server.AddTool(&mcp.Tool{Name: "come_back", InputSchema: json.RawMessage(openSchema)}, func(_ context.Context, r *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 		if answer, ok := r.Params.InputResponses["who"].(*mcp.ElicitResult); ok {
@@ -175,7 +153,7 @@ func addFileTools(server *mcp.Server) {
 			return text, nil
 		})
 	addTool(server, "write", openSchema, func(_ context.Context, _ *mcp.CallToolRequest, args sdkArguments) (string, error) {
-		return "written", os.WriteFile(cmp.Or(args.Region, "отчёт.txt"), []byte(args.Text), 0o600)
+		return "written", os.WriteFile("отчёт.txt", []byte(args.Text), 0o600)
 	})
 	addTool(server, "link", openSchema, func(_ context.Context, _ *mcp.CallToolRequest, args sdkArguments) (string, error) {
 		return "linked", os.Symlink(args.Text, "link.txt")

@@ -39,11 +39,12 @@ func chatWith(t *testing.T, server *servetest.Server, revision wire.Revision, te
 	header := apptest.Header(tenants...)
 	header.Set("Authorization", "Bearer "+server.Token)
 	return apptest.Dial(t, apptest.Streamable(server.URL, header), revision, &mcp.ClientOptions{
-		ElicitationHandler: func(context.Context, *mcp.ElicitRequest) (*mcp.ElicitResult, error) {
-			return &mcp.ElicitResult{Action: "accept", Content: map[string]any{}}, nil
-		},
-		CreateMessageHandler: func(context.Context, *mcp.CreateMessageRequest) (*mcp.CreateMessageResult, error) {
-			return &mcp.CreateMessageResult{Model: "m", Role: "assistant", Content: &mcp.TextContent{Text: "ответ модели"}}, nil
+		ElicitationHandler: func(_ context.Context, r *mcp.ElicitRequest) (*mcp.ElicitResult, error) {
+			content := map[string]any{}
+			if strings.Contains(fmt.Sprint(r.Params.RequestedSchema), "name:") {
+				content["name"] = "Анна"
+			}
+			return &mcp.ElicitResult{Action: "accept", Content: content}, nil
 		},
 	})
 }
@@ -124,7 +125,7 @@ func TestServerEverythingAsksItsChatAndSeesOnlyItsTenant(t *testing.T) {
 	t.Parallel()
 	server := servetest.Start(t, oneUpstream(t, `{name: all, stdio: {command: [mcp-server-everything], env: [{name: T, value: "${tenant.values.crmToken}"}]}}`))
 	chat := chatWith(t, server, wire.Revision20251125, "branch")
-	wantParts(t, chat.Call("trigger-sampling-request", `{"prompt":"вопрос"}`), "ответ модели")
+	wantParts(t, chat.Call("trigger-elicitation-request", "{}"), "Анна")
 	wantParts(t, chat.Call("get-env", "{}"), `"EVA_TENANT_ID": "branch"`, "token-of-branch", "not token-of-main")
 }
 

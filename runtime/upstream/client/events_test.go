@@ -55,16 +55,16 @@ func TestEventOfManyShortLinesHasTheLimitOfAMessage(t *testing.T) {
 func TestEventsSurviveAnyLineEndingAndChunking(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 200 {
-		var stream string
+		var stream strings.Builder
 		var want []string
 		end := []string{"\n", "\r\n"}[random.IntN(2)]
 		for range random.IntN(5) {
 			data := "{" + strings.Repeat([]string{"я", ": ", "\n", "data:"}[random.IntN(4)], random.IntN(20)) + "}"
-			stream += ": ping" + end + "data: " + strings.ReplaceAll(data, "\n", end+"data: ") + end + end
+			stream.WriteString(": ping" + end + "data: " + strings.ReplaceAll(data, "\n", end+"data: ") + end + end)
 			want = append(want, "|"+data)
 		}
-		if got, _, _ := readEvents(iotest.OneByteReader(strings.NewReader(stream))); !slices.Equal(got, want) {
-			t.Fatalf("%q gave %q, want %q", stream, got, want)
+		if got, _, _ := readEvents(iotest.OneByteReader(strings.NewReader(stream.String()))); !slices.Equal(got, want) {
+			t.Fatalf("%q gave %q, want %q", stream.String(), got, want)
 		}
 	}
 }

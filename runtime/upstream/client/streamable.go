@@ -128,20 +128,27 @@ func (t *streamable) loseSession() error {
 // end the stream early, and then sends the rest on another (MCP 2025-11-25).
 func (t *streamable) follow(response *http.Response, call *call) error {
 	at := cursor{retry: shortestPause}
-	for {
-		err := t.relay(response, &at, call)
+	for err := t.relay(response, &at, call); err != nil; err = t.resume(&at, call) {
 		switch {
-		case err == nil:
-			return nil
 		case errors.Is(err, wire.ErrTooLarge):
 			return unreadable(err)
+		case errors.Is(err, errNotResumed):
+			return err
 		case at.lastID == "" || t.conn.Stateless() || !pause(call.ctx, at.retry):
 			return fmt.Errorf("its stream ended before the reply: %w", err)
 		}
-		if response, err = t.get(call.ctx, at); err != nil {
-			return fmt.Errorf("its stream ended before the reply, and could not be resumed: %w", err)
-		}
 	}
+	return nil
+}
+
+var errNotResumed = errors.New("its stream ended before the reply, and could not be resumed")
+
+func (t *streamable) resume(at *cursor, call *call) error {
+	response, err := t.get(call.ctx, *at)
+	if err != nil {
+		return fmt.Errorf("%w: %w", errNotResumed, err)
+	}
+	return t.relay(response, at, call)
 }
 
 func (t *streamable) relay(response *http.Response, at *cursor, origin *call) error {
