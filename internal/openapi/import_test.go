@@ -17,9 +17,9 @@ import (
 var update = flag.Bool("update", false, "rewrite the golden file")
 
 // load imports a document, and fails unless validate accepts the result.
-func load(t *testing.T, document string, options Options) *Result {
+func load(t *testing.T, document string) *Result {
 	t.Helper()
-	result, err := tryLoad(document, options)
+	result, err := tryLoad(document)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -32,12 +32,12 @@ var besideFiles = fstest.MapFS{
 	"parts/money.json": {Data: []byte(`{"Money": {"type": "number"}}`)},
 }
 
-func tryLoad(document string, options Options) (*Result, error) {
+func tryLoad(document string) (*Result, error) {
 	parsed, err := Parse([]byte(document), besideFiles)
 	if err != nil {
 		return nil, err
 	}
-	return parsed.Import(options)
+	return parsed.Import(Options{})
 }
 
 func wantValid(t *testing.T, result *Result) {
@@ -70,7 +70,7 @@ func TestSampleGivesTheGoldenFileHoweverItWasSaved(t *testing.T) {
 		"as JSON":          string(tree.appendJSON(nil)),
 		"as JSON with BOM": "\uFEFF" + string(tree.appendJSON(nil)),
 	} {
-		got, _ := load(t, document, Options{}).YAML()
+		got, _ := load(t, document).YAML()
 		if *update {
 			if err := os.WriteFile(golden, got, 0o600); err != nil {
 				t.Fatal(err)
@@ -152,7 +152,7 @@ func TestTranslation(t *testing.T) {
 		"text stays text":               {v3(`summary: "a\n---\nkind: ${b}", parameters: [{name: "c\n---", in: cookie}]`), `"description":"a --- kind: ${b}"`},
 	} {
 		t.Run(name, func(t *testing.T) {
-			if got, _ := json.Marshal(load(t, test.document, Options{})); !strings.Contains(string(got), test.want) {
+			if got, _ := json.Marshal(load(t, test.document)); !strings.Contains(string(got), test.want) {
 				t.Errorf("want %s in %s", test.want, got)
 			}
 		})
@@ -170,7 +170,7 @@ func TestSchemasThatFanOutStaySmall(t *testing.T) {
 		for i := range levels {
 			schemas = append(schemas, fmt.Sprintf("s%d: %s", i, strings.ReplaceAll(shape, "NEXT", fmt.Sprintf("{$ref: '#/s%d'}", i+1))))
 		}
-		if result := load(t, v3(field("{$ref: '#/s0'}"), schemas...), Options{}); result.Tools != 2 || len(result.Resources[0]) > 16<<10 {
+		if result := load(t, v3(field("{$ref: '#/s0'}"), schemas...)); result.Tools != 2 || len(result.Resources[0]) > 16<<10 {
 			t.Errorf("%s: %d tools in %d bytes", name, result.Tools, len(result.Resources[0]))
 		}
 	}
@@ -184,8 +184,8 @@ func TestTooMuchIsReportedWithHowToChoose(t *testing.T) {
 		}
 		return "openapi: 3.0.0\npaths:\n" + paths.String()
 	}
-	warnings := strings.Join(load(t, document(600), Options{}).Warnings, "\n")
-	_, err := tryLoad(document(5000), Options{})
+	warnings := strings.Join(load(t, document(600)).Warnings, "\n")
+	_, err := tryLoad(document(5000))
 	for text, wants := range map[string][]string{
 		warnings:        {"too much for a model", "--server-side", "--tag", "t0 (300), t1 (300)"},
 		fmt.Sprint(err): {"5000 operations", "800 KiB", "--tag", "t0 (2500)"},
@@ -209,7 +209,7 @@ func TestBadDocumentNamesTheCause(t *testing.T) {
 		"a: &a [*a]":                 "contains itself",
 		v3("") + "---\nopenapi: 3.0": "second YAML document",
 	} {
-		if _, err := tryLoad(document, Options{}); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := tryLoad(document); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %q", document, err, want)
 		}
 	}
@@ -220,7 +220,7 @@ func FuzzImport(f *testing.F) {
 	f.Add(v2("parameters: [{name: f, in: formData, type: file}]", "securityDefinitions: {s: {type: apiKey, name: k}}"))
 	f.Add(`{"openapi":"3.1","paths":{"/{a}":{"get":{"parameters":[{"name":"a","in":"path","schema":{"enum":[1,"\ud83d\ude00"]}}]}}}}`)
 	f.Fuzz(func(t *testing.T, document string) {
-		if result, err := tryLoad(document, Options{}); err == nil {
+		if result, err := tryLoad(document); err == nil {
 			wantValid(t, result)
 		}
 	})

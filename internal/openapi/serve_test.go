@@ -20,7 +20,7 @@ func TestImportedToolsSendWhatTheDocumentDescribes(t *testing.T) {
 	}))
 	defer api.Close()
 	var server v1alpha1.McpServer
-	if err := json.Unmarshal(load(t, sample(t), Options{}).Resources[0], &server); err != nil {
+	if err := json.Unmarshal(load(t, sample(t)).Resources[0], &server); err != nil {
 		t.Fatal(err)
 	}
 	program, problems := compile.Program(&server)

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -135,9 +136,7 @@ var bucketSuite = map[string]func(*fixture){
 		f.intercept(func(w http.ResponseWriter, r *http.Request, s3 http.Handler) {
 			whole := httptest.NewRecorder()
 			s3.ServeHTTP(whole, r)
-			for name, values := range whole.Header() {
-				w.Header()[name] = values
-			}
+			maps.Copy(w.Header(), whole.Header())
 			_, _ = w.Write(whole.Body.Bytes()[:1<<19])
 		})
 		contents, err := f.store.Open(f.Context(), file)

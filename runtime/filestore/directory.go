@@ -98,7 +98,7 @@ func (d *directory) put(_ context.Context, key string, data []byte) error {
 
 func (d *directory) publish(key string, data []byte, name func(from, to string) error) error {
 	scratch, path := d.path(scratchArea+"/"+rand.Text()), d.path(key)
-	defer os.Remove(scratch)
+	defer func() { _ = os.Remove(scratch) }() // after a rename it is gone already
 	err := writeFile(scratch, func(file *os.File) error {
 		_, err := file.Write(data)
 		return err

@@ -161,10 +161,14 @@ func (x *transfer) ReadFrom(source io.Reader) (sent int64, err error) {
 		if x.sendErr = x.allow(x.control.SetWriteDeadline); x.sendErr != nil {
 			break
 		}
-		n, err := io.CopyN(x.ResponseWriter, rest.R, min(rest.N, stepSize))
+		step := min(rest.N, stepSize)
+		n, err := io.Copy(x.ResponseWriter, io.LimitReader(rest.R, step))
 		rest.N, sent = rest.N-n, sent+n
-		if err == io.EOF && !sized {
-			break
+		if err == nil && n < step {
+			if !sized {
+				break
+			}
+			err = io.ErrUnexpectedEOF
 		}
 		x.sendErr = x.note(err)
 	}
