@@ -137,7 +137,7 @@ func (r *jobReconciler) advance(ctx context.Context, j *v1alpha1.McpJob) (standi
 	case published != nil && activeTenant(published, j) == nil:
 		return standing{v1alpha1.JobCancelled, job.Revoked}, nil
 	case batch != nil && !isSuspended(batch):
-		return r.observe(ctx, batch)
+		return r.observe(ctx, j, batch)
 	case batch == nil && !j.Status.Phase.Waiting():
 		return standing{v1alpha1.JobCancelled, "the job's batch Job was deleted; start the job again"}, nil
 	case published == nil:
@@ -186,8 +186,12 @@ func (r *jobReconciler) writeStatus(ctx context.Context, j *v1alpha1.McpJob, now
 // retire takes away the values of a job that has ended and any pod that still runs, and in time the McpJob itself.
 func (r *jobReconciler) retire(ctx context.Context, j *v1alpha1.McpJob) (reconcile.Result, error) {
 	batch, err := r.batchJob(ctx, j)
-	if batch != nil && !isOver(batch) {
+	switch {
+	case batch == nil || isOver(batch):
+	case j.Status.Phase != v1alpha1.JobFailed:
 		err = r.remove(ctx, batch)
+	case !isSuspended(batch): // which ends the pods that run, and keeps the logs of those that failed
+		err = client.IgnoreNotFound(r.suspend(ctx, batch, true))
 	}
 	if secret := secretMetadata(j.Name); r.cache.Get(ctx, client.ObjectKeyFromObject(j), secret) == nil && metav1.IsControlledBy(secret, j) {
 		err = errors.Join(err, r.remove(ctx, &corev1.Secret{ObjectMeta: secret.ObjectMeta}))

@@ -112,7 +112,10 @@ func (j testJob) batch() *batchv1.Job { j.t.Helper(); return get(j.world, j.name
 
 func (j testJob) awaitNothingRuns() {
 	j.t.Helper()
-	j.awaitGone(j.name, &batchv1.Job{})
+	j.until("the batch Job is gone or suspended", func() bool {
+		var batch batchv1.Job
+		return !j.exists(j.name, &batch) || batch.Spec.Suspend != nil && *batch.Spec.Suspend
+	})
 	j.awaitGone(j.name, &corev1.Secret{})
 }
 
@@ -196,6 +199,7 @@ func TestAJobIsNeverStuckWithoutAReason(t *testing.T) {
 		{[]corev1.PodStatus{{Phase: corev1.PodFailed, Reason: "Evicted", Message: "low on disk"}}, job.Queued, "run again, because the job's pod was evicted: low on disk"},
 		{[]corev1.PodStatus{outOfMemory}, job.Queued, "run again, because the job ran out of memory"},
 		{[]corev1.PodStatus{outOfMemory, outOfMemory}, job.Failed, "ran out of memory"},
+		{[]corev1.PodStatus{endedWith(corev1.ContainerStateTerminated{ExitCode: job.ExitFinal, Message: "no use"})}, job.Failed, "no use"},
 		{[]corev1.PodStatus{{Phase: corev1.PodRunning}}, job.Queued, "has not reached the server"},
 	} {
 		j := w.startJob("main")
@@ -208,7 +212,7 @@ func TestAJobIsNeverStuckWithoutAReason(t *testing.T) {
 	}
 
 	lost := w.startJob("main")
-	lost.addPod(endedWith(corev1.ContainerStateTerminated{ExitCode: job.ExitFinal, Message: "the worker's last words"}))
+	lost.addPod(endedWith(corev1.ContainerStateTerminated{ExitCode: job.ExitRetry, Message: "the worker's last words"}))
 	lost.endBatch(batchv1.JobFailureTarget, batchv1.JobFailed)
 	lost.modelSees(job.Failed, "the worker's last words")
 

@@ -79,7 +79,7 @@ func (r *jobReconciler) launch(ctx context.Context, j *v1alpha1.McpJob, publishe
 func (r *jobReconciler) start(ctx context.Context, batch, wanted *batchv1.Job) error {
 	if batch != nil {
 		if batch.Annotations[render.TemplateAnnotation] == wanted.Annotations[render.TemplateAnnotation] {
-			return r.client.Patch(ctx, batch, client.RawPatch(types.MergePatchType, []byte(`{"spec":{"suspend":false}}`)))
+			return r.suspend(ctx, batch, false)
 		}
 		if err := r.remove(ctx, batch); err != nil {
 			return err
@@ -87,6 +87,10 @@ func (r *jobReconciler) start(ctx context.Context, batch, wanted *batchv1.Job) e
 	}
 	wanted.Spec.Suspend = new(false)
 	return r.client.Create(ctx, wanted)
+}
+
+func (r *jobReconciler) suspend(ctx context.Context, batch *batchv1.Job, suspended bool) error {
+	return r.client.Patch(ctx, batch, client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"spec":{"suspend":%t}}`, suspended)))
 }
 
 // refusedOr turns the API server's verdict on a write into words, and is otherwise next.

@@ -25,6 +25,8 @@ const (
 	eventPatience = 10 * time.Second
 
 	podComing = "the job's pod is being created"
+	runsAgain = "the job will run again, because "
+	alsoSaid  = "; Kubernetes says: "
 	oomKilled = "OOMKilled"
 )
 
@@ -39,7 +41,7 @@ func isOver(batch *batchv1.Job) bool {
 func isSuspended(batch *batchv1.Job) bool { return batch.Spec.Suspend != nil && *batch.Spec.Suspend }
 
 // observe says in plain words where a batch Job that has a slot stands.
-func (r *jobReconciler) observe(ctx context.Context, batch *batchv1.Job) (standing, error) {
+func (r *jobReconciler) observe(ctx context.Context, j *v1alpha1.McpJob, batch *batchv1.Job) (standing, error) {
 	var list corev1.PodList
 	if err := r.cache.List(ctx, &list, client.InNamespace(batch.Namespace), client.MatchingFields{podsOfJob: batch.Name}); err != nil {
 		return standing{}, err
@@ -56,15 +58,28 @@ func (r *jobReconciler) observe(ctx context.Context, batch *batchv1.Job) (standi
 	case outOfMemoryTooOften(batch, pods):
 		return standing{v1alpha1.JobFailed, outOfMemory}, nil
 	case last == nil:
-		return r.withoutPod(ctx, batch, podComing)
-	case last.Status.Phase == corev1.PodSucceeded || workerEnd(last).ExitCode == job.ExitFinal:
+		return r.withoutPod(ctx, batch, whyNoPod(j, batch))
+	case workerEnd(last).ExitCode == job.ExitFinal:
+		return standing{v1alpha1.JobFailed, whyEnded(last)}, nil
+	case last.Status.Phase == corev1.PodSucceeded:
 		return standing{phase: v1alpha1.JobRunning}, nil // the Job is about to say that it is over
 	case last.Status.Phase == corev1.PodFailed || last.DeletionTimestamp != nil:
-		return r.withoutPod(ctx, batch, "the job will run again, because "+whyEnded(last))
+		return r.withoutPod(ctx, batch, runsAgain+whyEnded(last))
 	case last.Status.Phase == corev1.PodRunning:
 		return standing{phase: v1alpha1.JobRunning}, nil
 	}
 	return r.pending(ctx, last)
+}
+
+// whyNoPod remembers why the last pod ended, since one that is evicted or deleted is soon gone.
+func whyNoPod(j *v1alpha1.McpJob, batch *batchv1.Job) string {
+	switch earlier, _, _ := strings.Cut(j.Status.Message, alsoSaid); {
+	case strings.HasPrefix(earlier, runsAgain):
+		return earlier
+	case batch.Status.Failed > 0:
+		return runsAgain + "the job's pod was lost"
+	}
+	return podComing
 }
 
 // failure reads the pod again if the cache has not seen it end, since the reason is written only once.
@@ -75,7 +90,7 @@ func (r *jobReconciler) failure(ctx context.Context, batch *batchv1.Job, last *c
 			return standing{}, err
 		}
 		if len(list.Items) == 0 {
-			return standing{v1alpha1.JobFailed, "the job's pod was lost too often; start the job again"}, nil
+			return standing{v1alpha1.JobFailed, "the job's pod was evicted or deleted too often; start the job again"}, nil
 		}
 		last = new(slices.MaxFunc(list.Items, func(a, b corev1.Pod) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) }))
 	}
@@ -138,7 +153,7 @@ func (r *jobReconciler) withoutPod(ctx context.Context, batch *batchv1.Job, usua
 	case warning == "":
 		return standing{v1alpha1.JobPending, usual}, err
 	case batch.Status.Failed > 0:
-		return standing{v1alpha1.JobPending, usual + "; Kubernetes says: " + warning}, nil
+		return standing{v1alpha1.JobPending, usual + alsoSaid + warning}, nil
 	}
 	return unlessTooLong(batch.Status.StartTime.Time, pendingPatience, "the job's pod cannot be created: "+warning), nil
 }

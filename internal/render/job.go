@@ -48,14 +48,9 @@ func (s Settings) Job(server *v1alpha1.McpServer, tool *v1alpha1.Tool, owner *v1
 	spec := batchv1.JobSpec{
 		Template: template,
 		Suspend:  new(true),
-		// The runtime counts the program's own failures, and has the worker end the Job after the last one.
+		// The runtime counts the program's own failures, and the operator stops the Job after the last one.
+		// A podFailurePolicy could, but under one, a pod on a node that is lost is never replaced.
 		BackoffLimit: new(*cmp.Or(tool.Job.Retries, new(int32)) + job.MaxInterruptions),
-		PodFailurePolicy: &batchv1.PodFailurePolicy{Rules: []batchv1.PodFailurePolicyRule{{
-			Action: batchv1.PodFailurePolicyActionFailJob,
-			OnExitCodes: &batchv1.PodFailurePolicyOnExitCodesRequirement{
-				ContainerName: new(WorkerContainer), Operator: batchv1.PodFailurePolicyOnExitCodesOpIn, Values: []int32{job.ExitFinal},
-			},
-		}}},
 	}
 	meta.Annotations = map[string]string{TemplateAnnotation: Digest(spec)}
 	return &batchv1.Job{TypeMeta: metav1.TypeMeta{APIVersion: batchv1.SchemeGroupVersion.String(), Kind: "Job"}, ObjectMeta: meta, Spec: spec}

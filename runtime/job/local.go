@@ -189,7 +189,7 @@ func (l *localRunner) runWorker(ctx context.Context, assignment *Assignment) (ag
 	defer dir.Discard()
 	ours := l.box.Options()
 	assignment.Sandbox = &sandbox.Options{WorkDir: dir.Path("."), Hidden: append([]string{ours.WorkDir}, ours.Hidden...), Env: ours.Env}
-	worker, err := l.box.Start(sandbox.Spec{Args: []string{program, WorkerCommand}, Dir: dir, Unconfined: true})
+	worker, err := l.box.Start(sandbox.Spec{Args: []string{program, WorkerCommand}, Dir: dir, Unconfined: true, WatchesStdin: true})
 	if err != nil {
 		return false, err
 	}

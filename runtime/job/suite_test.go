@@ -86,8 +86,9 @@ func readsFileInputs(f *fixture) {
 func survivesBadUploads(f *fixture) {
 	receipt := f.startCopy("a")
 	for contents, words := range map[string]string{"": "empty", strings.Repeat("x", 1<<20+1): "maxSize"} {
-		if f.send(receipt.Upload, contents) == http.StatusOK {
-			f.await(receipt.JobID, job.AwaitingUpload, words) // a bucket takes anything
+		if f.send(receipt.Upload, contents) == http.StatusOK && receipt.Encoding == "raw" {
+			f.await(receipt.JobID, job.Failed, words) // a bucket takes anything, so the job has to say it
+			receipt = f.startCopy("a")
 		}
 		f.await(receipt.JobID, job.AwaitingUpload, "")
 	}

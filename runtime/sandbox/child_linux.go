@@ -13,8 +13,6 @@ import (
 	"evamcp.dev/operator/runtime/sandbox/launcher"
 )
 
-const endsDescendants = true
-
 type child struct {
 	cmd *exec.Cmd
 	// procEntry keeps /proc/<pid> cached. A Landlock rule names an inode, and procfs makes a new one after an eviction.
@@ -40,7 +38,10 @@ func startChild(cmd *exec.Cmd, spec Spec, options Options) (*child, error) {
 	}
 	cmd.Args, cmd.Env = launcher.Wrap(cmd.Path, cmd.Args, cmd.Env, !spec.Unconfined)
 	cmd.Path = "/proc/self/exe"
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGKILL}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	if !spec.WatchesStdin {
+		cmd.SysProcAttr.Pdeathsig = syscall.SIGKILL
+	}
 	if err := family.start(cmd); err != nil {
 		return nil, explainStart(err)
 	}

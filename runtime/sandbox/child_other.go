@@ -8,8 +8,6 @@ import (
 	"syscall"
 )
 
-const endsDescendants = false
-
 type child struct{ cmd *exec.Cmd }
 
 // Available returns ErrUnavailable: only Linux can confine a child.

@@ -18,7 +18,7 @@ const (
 	// termGrace is how long a child has between TERM and KILL.
 	termGrace = 2 * time.Second
 	// drainGrace bounds the wait for a pipe that some process which we could not end still holds.
-	drainGrace = time.Second
+	drainGrace = 10 * time.Second
 )
 
 // Spec is a child to start.
@@ -30,6 +30,8 @@ type Spec struct {
 	Dir *Dir
 	// Unconfined starts the child without Landlock and seccomp.
 	Unconfined bool
+	// WatchesStdin marks a child that stops by itself when stdin closes. Any other is killed if we die.
+	WatchesStdin bool
 	// Mask, if set, hides secrets in what is reported of stderr.
 	Mask func(string) string
 	// OnStderr, if set, gets each line of stderr, as from Lines.
@@ -129,14 +131,12 @@ func (p *Process) readStderr(stderr io.Reader) {
 	_, _ = io.CopyBuffer(to, struct{ io.Reader }{stderr}, make([]byte, 4<<10)) // a read error is the end of the stream
 }
 
-// drain waits for a pipe's reader to reach the end, and closes the pipe.
-func drain(pipe *os.File, drained <-chan struct{}) {
-	if !endsDescendants {
-		waitFor(drained, drainGrace)
-		closeAll(pipe)
-	}
-	<-drained
+// drain waits for a pipe's reader, closes the pipe, and reports whether the end was reached.
+func drain(pipe *os.File, drained <-chan struct{}) bool {
+	whole := waitFor(drained, drainGrace)
 	closeAll(pipe)
+	<-drained
+	return whole
 }
 
 // Done is closed when the child and all that it started have ended.
@@ -198,9 +198,11 @@ func (s *Sandbox) Run(ctx context.Context, spec Spec, stdin string, stdout io.Wr
 	case <-ctx.Done():
 		p.Stop(0)
 	}
-	drain(p.Stdout, drained)
-	if ctx.Err() != nil {
+	switch whole := drain(p.Stdout, drained); {
+	case ctx.Err() != nil:
 		return context.Cause(ctx)
+	case p.err == nil && !whole:
+		return errors.New("the program has exited, but another process still holds its output open; have it start no daemon")
 	}
 	return p.err
 }

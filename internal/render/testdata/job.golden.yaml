@@ -2,7 +2,7 @@ apiVersion: batch/v1
 kind: Job
 metadata:
   annotations:
-    evamcp.dev/template: 3a94e3bb63b69a695231622f
+    evamcp.dev/template: 44e0475af74bdfcf3ebff911
   labels:
     app.kubernetes.io/component: job
     app.kubernetes.io/instance: s
@@ -21,14 +21,6 @@ metadata:
     uid: "1"
 spec:
   backoffLimit: 7
-  podFailurePolicy:
-    rules:
-    - action: FailJob
-      onExitCodes:
-        containerName: worker
-        operator: In
-        values:
-        - 3
   suspend: true
   template:
     metadata:
