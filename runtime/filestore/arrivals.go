@@ -33,7 +33,8 @@ type Arrival struct {
 type reservation struct {
 	Draft
 	Tag string `json:"tag,omitempty"`
-	// Refusal is why the last upload was removed. The client was told only that S3 took it.
+	// Refusal is why the upload was removed; the client was told only that S3 took it.
+	// It uses the link up, since S3 cannot remove one object without risk to a second that replaces it.
 	Refusal *Error `json:"refusal,omitempty"`
 }
 
@@ -96,7 +97,7 @@ func (s *Store) lookForArrivals(ctx context.Context, p *place, handlers *errgrou
 func (s *Store) handleArrival(ctx context.Context, p *place, tenants *tenant.Registry, found object, report func(context.Context, Arrival)) error {
 	owner, id, _ := ownerAndName(found.key)
 	reserved, err := load[reservation](ctx, p, reservationKey(owner, id))
-	if errors.Is(err, ErrNotFound) {
+	if errors.Is(err, ErrNotFound) || reserved.Value.Refusal != nil {
 		return p.remove(ctx, found.key) // the link has been used already
 	}
 	t := tenants.Current().ByUID(owner)
@@ -122,28 +123,16 @@ func (s *Store) handleArrival(ctx context.Context, p *place, tenants *tenant.Reg
 	if err != nil {
 		return err
 	}
-	return p.bucket.removeUnlessReplaced(ctx, found)
+	return p.remove(ctx, found.key)
 }
 
-// finalRefusal returns err if trying the same object again would not help.
+// finalRefusal returns err if it is about the object, and not a passing failure.
 func finalRefusal(err error) *Error {
 	refusal, ok := errors.AsType[*Error](err)
 	if ok && (refusal.Reason == ErrTooLarge || refusal.Reason == ErrEmpty || refusal.Reason == ErrOverLimit) {
 		return refusal
 	}
 	return nil
-}
-
-// removeUnlessReplaced spares a second try that came while the first was being refused.
-func (b *bucket) removeUnlessReplaced(ctx context.Context, found object) error {
-	info, err := b.stat(ctx, found.key)
-	if err == nil && info.Size == found.size {
-		err = b.remove(ctx, found.key)
-	}
-	if errors.Is(err, ErrNotFound) {
-		return nil
-	}
-	return err
 }
 
 // accept makes a file of what has arrived for id. It goes on if the caller leaves, as others may be waiting.
@@ -177,14 +166,14 @@ func (s *Store) copyArrival(ctx context.Context, p *place, t *tenant.Tenant, id 
 	switch {
 	case err != nil:
 		return File{}, err
-	case errors.Is(statErr, ErrNotFound) && reserved.Value.Refusal != nil:
+	case reserved.Value.Refusal != nil:
 		return File{}, reserved.Value.Refusal
 	case statErr != nil:
 		return File{}, statErr
 	}
 	draft := reserved.Value.Draft
 	draft.MIMEType, draft.Size, draft.RefuseEmpty = info.ContentType, info.Size, true
-	return s.add(ctx, p, t, draft, func(dataKey string, admit func(int64) error) error {
+	file, err := s.add(ctx, p, t, draft, func(dataKey string, admit func(int64) error) error {
 		_, err := b.core.Client.CopyObject(ctx,
 			minio.CopyDestOptions{Bucket: b.Bucket, Object: b.prefix + dataKey},
 			minio.CopySrcOptions{Bucket: b.Bucket, Object: b.prefix + arrivalKey, MatchETag: info.ETag})
@@ -197,4 +186,8 @@ func (s *Store) copyArrival(ctx context.Context, p *place, t *tenant.Tenant, id 
 		}
 		return admit(copied.Size)
 	})
+	if refusal := finalRefusal(err); refusal != nil {
+		err = refuse(refusal.Reason, "%s. This upload link is used up: ask for a new one", refusal.Message)
+	}
+	return file, err
 }

@@ -197,18 +197,18 @@ var presignSuite = map[string]func(*fixture){
 			f.Error("the file has changed")
 		}
 	},
-	"an object that breaks a limit is refused and removed, and the link works again": func(f *fixture) {
-		id, link := f.presign(f.limited)
+	"an object that breaks a limit is refused and removed, and its link is used up": func(f *fixture) {
+		f.presign(f.limited)
 		reports := f.watch()
 		for size, reason := range map[int]Reason{0: ErrEmpty, testLimit + 1: ErrOverLimit, 2*testLimit + 1: ErrTooLarge} {
+			id, link := f.presign(f.limited)
 			f.put(link, noise(size))
 			f.want((<-reports).Refusal, reason)
-			f.eventually("the object is removed", func() bool { return len(f.keys(arrivalsArea)) == 0 })
+			f.put(link, noise(1))
+			f.eventually("the objects are removed", func() bool { return len(f.keys(arrivalsArea)) == 0 })
 			f.want(f.find(f.limited, id), reason)
 			f.wantNothingStored()
 		}
-		f.put(link, noise(testLimit))
-		f.read(f.limited, id)
 	},
 	"two processes accept one object together": func(f *fixture) {
 		id, link := f.presign(f.limited)

@@ -85,6 +85,9 @@ var suite = map[string]func(*harness){
 			if err == nil || !strings.Contains(got.body+err.Error(), words) {
 				h.Fatalf("%d bytes: the sender saw %+v, and the tool %v", size, got, err)
 			}
+			if strings.Contains(err.Error(), "ask for a new one") {
+				upload = h.reserve("a")
+			}
 			h.send(upload, noise(1<<20))
 			h.wantFile(upload, noise(1<<20))
 		}
