@@ -165,7 +165,6 @@ func (s *server) load(update local.Update) error {
 	if s.stdio {
 		update.Snapshot.Server.Auth = snapshot.Auth{} // the port is for links alone
 	}
-	s.runtime.SetHidden(update.Hidden)
 	s.loads++
 	s.runtime.SetHidden(update.Hidden)
 	return s.runtime.Load(update.Snapshot, strconv.Itoa(s.loads))

@@ -26,8 +26,7 @@ func (a *App) startJobs() {
 	if a.options.InPod {
 		env = sandbox.PodEnv(slices.Concat(a.options.HiddenVariables, storageVariables)...)
 	}
-	a.jobs.sandbox = sandbox.New(sandbox.Options{WorkDir: a.options.WorkDir, Env: env})
-	a.SetHidden(a.options.Hidden)
+	a.jobs.sandbox = sandbox.New(sandbox.Options{WorkDir: a.options.WorkDir, Closed: []string{a.options.FilesDir}, Hidden: a.options.Hidden, Env: env})
 
 	a.jobs.service = job.NewService(a.files.links)
 	if a.options.InPod {
@@ -40,9 +39,7 @@ func (a *App) startJobs() {
 }
 
 // SetHidden replaces Options.Hidden for the child processes that start from now on.
-func (a *App) SetHidden(paths []string) {
-	a.jobs.sandbox.SetHidden(append(slices.Clone(paths), a.options.FilesDir))
-}
+func (a *App) SetHidden(paths []string) { a.jobs.sandbox.SetHidden(paths) }
 
 func (a *App) loadJobs(_, next *generation) error {
 	a.jobs.service.Configure(next.snapshot)

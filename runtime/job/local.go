@@ -187,8 +187,9 @@ func (l *localRunner) runWorker(ctx context.Context, assignment *Assignment) (ag
 		return false, err
 	}
 	defer dir.Discard()
-	ours := l.box.Options()
-	assignment.Sandbox = &sandbox.Options{WorkDir: dir.Path("."), Hidden: append([]string{ours.WorkDir}, ours.Hidden...), Env: ours.Env}
+	options := l.box.Options()
+	options.WorkDir, options.Closed = dir.Path("."), append([]string{options.WorkDir}, options.Closed...)
+	assignment.Sandbox = &options
 	worker, err := l.box.Start(sandbox.Spec{Args: []string{program, WorkerCommand}, Dir: dir, Unconfined: true, WatchesStdin: true})
 	if err != nil {
 		return false, err

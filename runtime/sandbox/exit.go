@@ -48,8 +48,9 @@ func (p *Process) exitError(state *os.ProcessState) error {
 }
 
 var (
-	denied      = regexp.MustCompile(`(?i)permission denied|EACCES|read-only file system|EROFS|отказано в доступе`)
-	sharedTemps = regexp.MustCompile(`(^|[^\w/])(/tmp|/var/tmp|/dev/shm)\b|SemLock`)
+	denied       = regexp.MustCompile(`(?i)permission denied|EACCES|read-only file system|EROFS|отказано в доступе`)
+	ownProcEntry = regexp.MustCompile(`/proc/self|uv_resident_set_memory`)
+	sharedTemps  = regexp.MustCompile(`(^|[^\w/])(/tmp|/var/tmp|/dev/shm)\b|SemLock`)
 )
 
 // sandboxHint explains a failure that the sandbox may have caused.
@@ -57,6 +58,8 @@ func sandboxHint(stderr string) string {
 	switch {
 	case !denied.MatchString(stderr):
 		return ""
+	case ownProcEntry.MatchString(stderr):
+		return "In the sandbox, only the first process can read /proc/self: name the real program, or end its wrapper script with exec."
 	case sharedTemps.MatchString(stderr):
 		return "The sandbox closes /tmp and /dev/shm, which all tenants would share: have the program use $TMPDIR."
 	}

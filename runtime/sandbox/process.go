@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"syscall"
@@ -54,7 +55,7 @@ type Process struct {
 // Start starts a child in a process group of its own. It fails with ErrUnavailable rather than start one unconfined.
 func (s *Sandbox) Start(spec Spec) (*Process, error) {
 	options := s.Options()
-	cmd, err := command(spec, options.Env)
+	cmd, err := command(spec, options)
 	if err != nil {
 		return nil, err
 	}
@@ -74,7 +75,7 @@ func (s *Sandbox) Start(spec Spec) (*Process, error) {
 	return p, nil
 }
 
-func command(spec Spec, inherited []string) (*exec.Cmd, error) {
+func command(spec Spec, options Options) (*exec.Cmd, error) {
 	if len(spec.Args) == 0 || spec.Args[0] == "" {
 		return nil, errors.New("the program's name is empty; check the first item of its command")
 	}
@@ -82,17 +83,17 @@ func command(spec Spec, inherited []string) (*exec.Cmd, error) {
 		return nil, errors.New("an argument or variable holds a NUL character, which no program can take; remove it")
 	}
 	cmd := &exec.Cmd{Args: spec.Args, Dir: spec.Dir.Path(".")}
-	cmd.Env = append(append(append(cmd.Env, inherited...), spec.Dir.env()...), spec.Env...)
+	cmd.Env = slices.Concat(options.Env, spec.Dir.env(), spec.Env)
 	cmd.Env = cmd.Environ() // without repeated names
 	var err error
-	cmd.Path, err = findProgram(spec.Args[0], cmd.Env)
+	cmd.Path, err = options.findProgram(spec.Args[0], cmd.Env)
 	return cmd, err
 }
 
-// findProgram is exec.LookPath in the child's PATH. A relative path starts at our own directory, since the child's is new.
-func findProgram(name string, env []string) (string, error) {
+// findProgram is exec.LookPath in the child's PATH. A relative path starts at Base, since the child's directory is new.
+func (o Options) findProgram(name string, env []string) (string, error) {
 	if filepath.Base(name) != name {
-		return filepath.Abs(name)
+		return o.absolute(name), nil
 	}
 	for _, variable := range env {
 		if key, path, _ := strings.Cut(variable, "="); strings.EqualFold(key, "PATH") {

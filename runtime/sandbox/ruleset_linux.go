@@ -87,7 +87,8 @@ func newRuleset(dir *Dir, options Options) (*os.File, error) {
 		return nil, fmt.Errorf("creating the Landlock rules: %w", err)
 	}
 	r := ruleset{fd, attributes.HandledAccessFS}
-	err = errors.Join(r.allowPath(dir.top, ownDirectory), r.allowAllBut("/", hiddenPaths(options)))
+	closed := options.realPaths(slices.Concat([]string{"/proc", "/dev", options.WorkDir}, podSecrets, options.Closed))
+	err = errors.Join(r.allowPath(dir.top, ownDirectory), r.allowAllBut("/", append(options.realPaths(options.Hidden), closed...), closed))
 	for _, file := range systemFiles() {
 		err = errors.Join(err, r.allow(file.fd, file.access))
 	}
@@ -97,20 +98,17 @@ func newRuleset(dir *Dir, options Options) (*os.File, error) {
 	return os.NewFile(uintptr(fd), "landlock"), nil
 }
 
-func hiddenPaths(options Options) []string {
-	paths := slices.Concat([]string{"/proc", "/dev", options.WorkDir}, podSecrets, options.Hidden)
-	paths = slices.DeleteFunc(paths, func(path string) bool { return path == "" })
-	for i, path := range paths {
-		paths[i] = realPath(path)
+func (o Options) realPaths(paths []string) (resolved []string) {
+	for _, path := range paths {
+		if path != "" {
+			resolved = append(resolved, realPath(o.absolute(path)))
+		}
 	}
-	return paths
+	return resolved
 }
 
 // realPath resolves the links in a path, whose end need not exist yet.
 func realPath(path string) string {
-	if absolute, err := filepath.Abs(path); err == nil {
-		path = absolute
-	}
 	if resolved, err := filepath.EvalSymlinks(path); err == nil {
 		return resolved
 	}
@@ -122,9 +120,9 @@ func realPath(path string) string {
 
 // allowAllBut lets the child read and run what is in a directory, except the hidden paths below it.
 // Landlock can only allow, so the directories on the way to a hidden path are allowed entry by entry.
-func (r ruleset) allowAllBut(directory string, hidden []string) error {
-	// The right to list is inherited, so it is given only where it reveals no hidden directory.
-	if !slices.ContainsFunc(hidden, mayBeDirectory) {
+func (r ruleset) allowAllBut(directory string, hidden, closed []string) error {
+	// The right to list is inherited, so it is given only where it reveals no closed directory.
+	if len(closed) == 0 {
 		if err := r.allowPath(directory, ll.AccessFSReadDir); err != nil {
 			return err
 		}
@@ -138,7 +136,7 @@ func (r ruleset) allowAllBut(directory string, hidden []string) error {
 		case !entry.IsDir():
 			err = r.allowPath(path, useFile)
 		case len(below) > 0:
-			err = r.allowAllBut(path, below)
+			err = r.allowAllBut(path, below, pathsBelow(path, closed))
 		default:
 			err = r.allowPath(path, useFile|ll.AccessFSReadDir)
 		}
@@ -147,11 +145,6 @@ func (r ruleset) allowAllBut(directory string, hidden []string) error {
 		}
 	}
 	return nil
-}
-
-func mayBeDirectory(path string) bool {
-	info, err := os.Stat(path)
-	return err != nil || info.IsDir()
 }
 
 func pathsBelow(directory string, paths []string) (below []string) {

@@ -28,8 +28,13 @@ var podSecrets = []string{layout.SnapshotDir, layout.FilesDir, "/var/run/secrets
 type Options struct {
 	// WorkDir holds the children's directories. Several processes may share it.
 	WorkDir string
-	// Hidden are files and directories that children must not read, besides WorkDir and the fixed mounts of a pod.
+	// Closed are directories that children can neither read nor list, besides WorkDir and the fixed mounts of a pod.
+	Closed []string
+	// Hidden are files and directories that children cannot read. The names in them may be listed, because
+	// otherwise the directories above could not be, and Python imports nothing from one that it cannot list.
 	Hidden []string
+	// Base is where relative paths start, these and a program's own. The default is the current directory.
+	Base string
 	// Env is what children inherit: PodEnv or LocalEnv.
 	Env []string
 }
@@ -44,7 +49,19 @@ type Sandbox struct {
 }
 
 // New returns a sandbox.
-func New(options Options) *Sandbox { return &Sandbox{options: options} }
+func New(options Options) *Sandbox {
+	if options.Base == "" {
+		options.Base, _ = os.Getwd() // without one, no relative path leads anywhere
+	}
+	return &Sandbox{options: options}
+}
+
+func (o Options) absolute(path string) string {
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(o.Base, path)
+}
 
 // Options returns the settings, for a worker that starts children of its own.
 func (s *Sandbox) Options() Options {
@@ -81,11 +98,8 @@ func (s *Sandbox) ownDir() (string, error) {
 	if s.lock != nil {
 		return s.own, nil
 	}
-	work, err := filepath.Abs(s.options.WorkDir)
-	if err == nil {
-		err = os.MkdirAll(work, 0o700)
-	}
-	if err != nil {
+	work := s.options.absolute(s.options.WorkDir)
+	if err := os.MkdirAll(work, 0o700); err != nil {
 		return "", err
 	}
 	clearAbandoned(work)

@@ -66,7 +66,8 @@ func TestOneTenantsProcessCannotReachWhatIsNotItsOwn(t *testing.T) {
 	stored, mounted := writeFile(t, base, "files", "a", "report"), writeFile(t, base, "mounted", "token")
 	public := writeFile(t, base, "public", "readme")
 	must(t, os.Symlink(filepath.Dir(snapshot), filepath.Join(base, "alias")))
-	s := newSandbox(t, filepath.Join(base, "alias"), keys, filepath.Join(base, "files"), filepath.Dir(mounted))
+	s := newSandbox(t, filepath.Join(base, "alias"), keys, filepath.Dir(mounted))
+	s.options.Closed = []string{filepath.Join(base, "files")}
 	otherSpec := shell(t, s, "echo private > note; echo ready; read line", "TOKEN=private")
 	other, _ := start(t, s, otherSpec)
 
@@ -119,7 +120,7 @@ func TestAChildCannotSignalOrLimitAnother(t *testing.T) {
 func TestAChildCanDoOrdinaryWork(t *testing.T) {
 	project := t.TempDir()
 	script := writeFile(t, project, "server.py")
-	s := newSandbox(t, writeFile(t, project, "server.yaml"))
+	s := newSandbox(t, writeFile(t, project, "server.yaml"), filepath.Join(project, "server.yaml~"), filepath.Dir(writeFile(t, project, "secrets", "key")))
 	for name, script := range map[string]string{
 		"write in its directories":         `echo > a && echo > "$HOME/b" && mktemp`,
 		"move between them":                `mkdir d && echo > d/a && ln d/a "$TMPDIR/a" && mv d "$HOME"`,
@@ -136,10 +137,22 @@ func TestAChildCanDoOrdinaryWork(t *testing.T) {
 	}
 }
 
+func TestRelativePathsStartAtBase(t *testing.T) {
+	base := t.TempDir()
+	secret := writeFile(t, base, "secrets.yaml")
+	must(t, os.WriteFile(filepath.Join(base, "tool"), []byte("#!/bin/sh\necho ran; cat "+secret), 0o700))
+	s := New(Options{Base: base, WorkDir: "work", Hidden: []string{"secrets.yaml"}, Env: LocalEnv()})
+	spec := shell(t, s, "")
+	spec.Args = []string{"./tool"}
+	if out, err := run(t, s, spec); out != "ran" || !strings.Contains(fmt.Sprint(err), "Permission denied") {
+		t.Errorf("output %q, error %v", out, err)
+	}
+}
+
 func TestTheEnvironmentIsBuilt(t *testing.T) {
 	t.Setenv("FROM_SECRET", "1")
 	t.Setenv("FROM_IMAGE", "1")
-	t.Setenv(layout.EnvHiddenVariables, "OTHER,FROM_SECRET")
+	t.Setenv(layout.EnvPodIP, "1")
 	for name, test := range map[string]struct {
 		env      []string
 		imageVar bool
@@ -228,6 +241,7 @@ func TestFailuresSayWhy(t *testing.T) {
 		"a secret":          {sh("echo hunter2 >&2; exit 1"), "code 1: ***"},
 		"a kill":            {sh("kill -9 $$"), "out of memory"},
 		"a fixed /tmp path": {sh("echo > /tmp/evamcp-sandbox-test"), "use $TMPDIR"},
+		"a wrapper script":  {sh("cat /proc/self/maps || exit"), "with exec"},
 		"a missing program": {[]string{"no-such-program"}, "is not in PATH"},
 		"a missing path":    {[]string{"/no/such/program"}, "no such file"},
 		"a NUL":             {[]string{"echo", "a\x00"}, "NUL"},

@@ -207,6 +207,15 @@ func wantSandboxInPod(d, other documents) {
 	}
 	d.n.Kubectl("exec", pod, "--", "sh", "-c", "kill "+strings.TrimPrefix(process, "/proc/"))
 	_ = harness.Await(d.t, "the other tenant's command", held)
+
+	// The runtime is process 1, so what kubectl exec leaves behind is for it to reap.
+	d.n.Kubectl("exec", pod, "--", "sh", "-c", "sleep 0.2 > /dev/null 2>&1 &")
+	harness.Eventually(d.t, "the orphan to be reaped", func() error {
+		if names, _ := d.n.TryKubectl("exec", pod, "--", "sh", "-c", "cat /proc/[0-9]*/comm"); strings.Contains(names, "sleep") || !strings.Contains(names, "runtime") {
+			return fmt.Errorf("the processes are %q", names)
+		}
+		return nil
+	})
 }
 
 func TestJobOutlivesTheRuntimeAndTheOperator(t *testing.T) {
