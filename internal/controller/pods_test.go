@@ -116,12 +116,16 @@ func (w *world) reportingPod() *atomic.Pointer[snapshot.Report] {
 		_ = json.NewEncoder(response).Encode(current)
 	}))
 	w.t.Cleanup(admin.Close)
+	w.readyPod(admin)
+	return report
+}
+
+func (w *world) readyPod(admin *httptest.Server) {
 	address, _ := admin.Listener.Addr().(*net.TCPAddr)
 	ready := corev1.PodCondition{Type: corev1.PodReady, Status: corev1.ConditionTrue, LastTransitionTime: metav1.NewTime(time.Now())}
 	w.pod(corev1.PodStatus{PodIP: address.IP.String(), Conditions: []corev1.PodCondition{ready}}, func(pod *corev1.Pod) {
 		pod.Spec.Containers[0].Ports = []corev1.ContainerPort{{Name: render.AdminPortName, ContainerPort: int32(address.Port)}}
 	})
-	return report
 }
 
 func TestReadyWaitsForEachUpstream(t *testing.T) {
@@ -155,4 +159,14 @@ func TestASnapshotThatAPodRejectsIsReported(t *testing.T) {
 	w.server()
 	w.reportingPod().Store(&snapshot.Report{Problem: "the file store is read-only"})
 	w.await(v1alpha1.ReasonSnapshotRejected, "pod p", "read-only")
+}
+
+func TestAPodThatTheOperatorCannotAskIsStillToldOfChanges(t *testing.T) {
+	w := withoutPods(t)
+	w.server()
+	unwilling := httptest.NewServer(http.NotFoundHandler())
+	defer unwilling.Close()
+	w.readyPod(unwilling)
+	w.await(v1alpha1.ReasonPodFailing, "cannot ask pod p", "status 404")
+	w.until("the pod is annotated", func() bool { return get(w, "p", &corev1.Pod{}).Annotations["evamcp.dev/snapshot"] != "" })
 }

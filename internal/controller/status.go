@@ -128,14 +128,14 @@ func (p *pass) verdict() (ready metav1.Condition, waiting bool) {
 	if render.Replicas(p.server) == 0 {
 		return metav1.Condition{Status: metav1.ConditionTrue, Reason: v1alpha1.ReasonScaledToZero, Message: "spec.replicas is 0, so nothing is served"}, false
 	}
-	message := "serving at " + p.status.URL
+	notes := []string{"serving at " + p.status.URL}
 	if p.server.Spec.Auth.Mode != v1alpha1.AuthNone {
-		message += "; the token is in Secret " + p.server.TokenSecret().Name
+		notes = append(notes, "the token is in Secret "+p.server.TokenSecret().Name)
 	}
 	for _, hidden := range p.findings.Hidden {
-		message += fmt.Sprintf("; the tool %s is not served: %s", hidden.Name, hidden.Reason)
+		notes = append(notes, fmt.Sprintf("the tool %s is not served: %s", hidden.Name, hidden.Reason))
 	}
-	return metav1.Condition{Status: metav1.ConditionTrue, Reason: v1alpha1.ReasonServing, Message: message}, false
+	return metav1.Condition{Status: metav1.ConditionTrue, Reason: v1alpha1.ReasonServing, Message: strings.Join(notes, "; ")}, false
 }
 
 // setConditions sets Ready and, if that is false, either Reconciling or Stalled.

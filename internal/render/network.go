@@ -59,7 +59,8 @@ func (in Input) networkPolicy() []client.Object {
 	}
 	var callers []networkingv1.NetworkPolicyPeer // none listed admits everyone
 	if wanted != nil {
-		callers = append(wanted.DeepCopy().From, own(ComponentServer), own(ComponentJob), networkingv1.NetworkPolicyPeer{
+		callers = append(callers, wanted.DeepCopy().From...)
+		callers = append(callers, own(ComponentServer), own(ComponentJob), networkingv1.NetworkPolicyPeer{
 			NamespaceSelector: &metav1.LabelSelector{MatchLabels: map[string]string{corev1.LabelMetadataName: in.OperatorNamespace}},
 			PodSelector:       &metav1.LabelSelector{MatchLabels: map[string]string{NameLabel: Manager}},
 		})
