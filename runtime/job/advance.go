@@ -119,8 +119,8 @@ func (s *Service) launch(ctx context.Context, r *request) (outcome, error) {
 		case missing:
 			return s.finish(ctx, r, outcome{Phase: Failed, Reason: "the file did not arrive before its uploadUrl expired; start the job again"})
 		case errors.Is(err, filestore.ErrTooLarge), errors.Is(err, filestore.ErrEmpty), errors.Is(err, filestore.ErrOverLimit):
-			// The bucket took it, so nobody has been told. A second try at the link could be removed along with the first.
-			return s.finish(ctx, r, outcome{Phase: Failed, Reason: "the upload was refused: " + err.Error() + ", for a new job"})
+			// The bucket took it, so nobody has been told.
+			return s.finish(ctx, r, outcome{Phase: Failed, Reason: "the upload was refused: " + err.Error() + ", by starting the job again"})
 		case err != nil:
 			return outcome{}, err
 		}
