@@ -2,6 +2,7 @@ package job_test
 
 import (
 	"fmt"
+	"io"
 	"io/fs"
 	"net/http"
 	"os"
@@ -9,6 +10,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"testing/iotest"
 	"time"
 
 	"evamcp.dev/operator/runtime/app/apptest"
@@ -34,6 +36,30 @@ func TestABadArgumentIsRefusedBeforeTheUpload(t *testing.T) {
 	f := start(t, nil)
 	f.Fail("copy", `{"fileName":"a","option":"--force"}`, "read it as a flag")
 	f.Fail("copy", `{}`, "fileName")
+}
+
+func TestACutUploadStartsNothing(t *testing.T) {
+	f := start(t, nil)
+	receipt := f.startCopy("a")
+	half := io.MultiReader(strings.NewReader(strings.Repeat("x", 100_000)), iotest.ErrReader(io.ErrClosedPipe))
+	request, err := http.NewRequestWithContext(t.Context(), http.MethodPut, receipt.URL, half)
+	f.check(err)
+	if response, err := http.DefaultClient.Do(request); err == nil {
+		t.Fatal(response.Status, response.Body.Close())
+	}
+	apptest.Eventually(t, "the runtime has seen the cut", func() bool { return strings.Contains(f.server.Logs(), `"event":"upload"`) })
+	f.await(receipt.JobID, job.AwaitingUpload, "")
+	f.send(receipt.Upload, "whole")
+	f.wantResult(receipt.JobID, "whole")
+}
+
+func TestAcrossTenantsStartsAJobForEach(t *testing.T) {
+	f := start(t, nil, func(s *snapshot.Snapshot) { s.Program.Tools[0].AcrossTenants = true }).as("main", "demo")
+	rows := decode[struct {
+		Results []struct{ Result job.Receipt }
+	}](f, f.Call("run", `{"script":"echo $KEY > out/a"}`)).Results
+	f.as("main").wantResult(rows[0].Result.JobID, "key-of-main\n")
+	f.as("demo").wantResult(rows[1].Result.JobID, "key-of-demo\n")
 }
 
 func TestFailuresSayWhy(t *testing.T) {
