@@ -36,6 +36,7 @@ type Cluster struct {
 
 // Start starts a cluster. It takes seconds, so share one among a package's tests, with a Namespace for each.
 func Start() (*Cluster, error) {
+	silenceLog()
 	definitions, err := crd.Definitions()
 	if err != nil {
 		return nil, err

@@ -50,7 +50,6 @@ func (c *Cluster) StartOperator(t testing.TB, namespaces ...string) *Operator {
 // StartOperatorWith is StartOperator with other settings.
 func (c *Cluster) StartOperatorWith(t testing.TB, settings render.Settings, namespaces ...string) *Operator {
 	t.Helper()
-	silenceLog()
 	operator, config := new(Operator), rest.CopyConfig(c.Config)
 	config.Impersonate.UserName = "operator-of-" + namespaces[0]
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return writeRecorder{operator, next} })

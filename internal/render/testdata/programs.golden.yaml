@@ -43,7 +43,7 @@ rules:
   verbs:
   - create
   - get
-  - delete
+  - patch
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
