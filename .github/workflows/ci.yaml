@@ -39,6 +39,8 @@ jobs:
           init-shell: none
           micromamba-binary-path: ${{ runner.temp }}/bin/micromamba
       - run: sudo apt-get update && sudo apt-get install --yes --no-install-recommends prometheus promtool
+      # The full-disk test mounts a small file system in a user namespace.
+      - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: PATH="$RUNNER_TEMP/bin:$PATH" make ${{ matrix.targets }}
 
   dockerfile:
