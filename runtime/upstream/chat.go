@@ -98,7 +98,7 @@ func (u *upstream) subscribe(ctx context.Context, caller *source.Caller, uri str
 			return wire.Errorf(wire.CodeInvalidParams, "the limit of %d subscriptions is reached; end one first", maxSubscriptions)
 		}
 		if w == nil {
-			unsubscribe, err := inst.conn.Subscribe(ctx, uri)
+			unsubscribe, err := inst.conn.Subscribe(ctx, caller.Chat, uri)
 			if refusal, ok := errors.AsType[*wire.Error](err); ok {
 				return &wire.Error{Code: refusal.Code, Message: inst.mask(refusal.Message)}
 			} else if err != nil {

@@ -110,6 +110,9 @@ func (inst *instance) open(wait time.Duration, options client.Options, cleanUp *
 	if errors.As(err, new(*tenant.RefusedError)) {
 		return nil, err
 	}
+	if inst.plan.Stdio == nil {
+		return nil, errors.New(inst.mask("connecting to it failed: " + err.Error()))
+	}
 	return nil, errors.New(inst.mask("it could not start: " + inst.describeStart(err)))
 }
 

@@ -205,14 +205,19 @@ func TestUpstreamIsToldTheLogLevel(t *testing.T) {
 
 func TestWhatASharedProcessCannotTieToACallReachesNoChat(t *testing.T) {
 	t.Parallel()
-	server := serve(t, process("raw", shared))
-	first, firstInbox := listening(t, server, "first", "main")
-	second, secondInbox := listening(t, server, "second", "main")
-	whoami(t, first)
-	second.Call("act", `{"how":"log and ask"}`) // for all we know, it is the late work of the first chat's call
-	apptest.Eventually(t, "the question is refused", func() bool { return strings.Contains(server.Logs(), "cannot be tied to a call") })
-	wantIn(t, server.Logs(), "private words")
-	want(t, "what the chats heard", firstInbox.String()+secondInbox.String(), "")
+	for name, use := range map[string]func(*apptest.Chat){
+		"after another chat's call":         func(chat *apptest.Chat) { whoami(t, chat) },
+		"after another chat's subscription": func(chat *apptest.Chat) { check(t, chat.Subscribe(t.Context(), &mcp.SubscribeParams{URI: "a://b"})) },
+	} {
+		server := serve(t, process("raw", shared))
+		first, firstInbox := listening(t, server, "first", "main")
+		second, secondInbox := listening(t, server, "second", "main")
+		use(first)
+		second.Call("act", `{"how":"log and ask"}`) // for all we know, it is late work for the first chat
+		apptest.Eventually(t, "the question is refused "+name, func() bool { return strings.Contains(server.Logs(), "cannot be tied to a call") })
+		wantIn(t, server.Logs(), "private words")
+		want(t, "what the chats heard "+name, firstInbox.String()+secondInbox.String(), "")
+	}
 }
 
 func TestQuestionsOnASharedSessionReachTheirOwnChats(t *testing.T) {

@@ -26,7 +26,7 @@ const rawTools = `[
 func rawResult(request *wire.Message) string {
 	switch request.Method + " " + request.Fields.Text("name") {
 	case "initialize ":
-		return `{"protocolVersion":"2025-11-25","capabilities":{"tools":{},"logging":{}},"serverInfo":{"name":"raw","version":"1"}}`
+		return `{"protocolVersion":"2025-11-25","capabilities":{"tools":{},"logging":{},"resources":{"subscribe":true}},"serverInfo":{"name":"raw","version":"1"}}`
 	case "tools/list ":
 		return `{"tools":` + strings.NewReplacer("\n", "", "\t", "").Replace(rawTools) + `}`
 	case "tools/call whoami":

@@ -49,9 +49,14 @@ func (e *events) release() {
 // next returns the next event that has data. The caller takes over its buffer.
 func (e *events) next() (event, error) {
 	var next event
+	e.source.read = 0
+	// Wait first, so that an idle stream holds no buffer.
+	if _, err := e.lines.Peek(1); err != nil {
+		return event{}, err
+	}
 	line := wire.NewBuffer()
 	defer func() { line.Release() }()
-	for e.source.read = 0; ; {
+	for {
 		if err := line.ReadLine(e.lines); errors.Is(err, wire.ErrTooLarge) {
 			return event{}, wire.ErrTooLarge
 		} else if err != nil {

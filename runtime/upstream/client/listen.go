@@ -100,8 +100,11 @@ func (c *Conn) watchLists(ctx context.Context) {
 	}
 }
 
-// Subscribe asks for MethodUpdated notifications about a resource, until unsubscribe is called.
-func (c *Conn) Subscribe(ctx context.Context, uri string) (unsubscribe func(context.Context) error, err error) {
+// Subscribe asks for MethodUpdated notifications about a resource that a chat wants, until unsubscribe is called.
+func (c *Conn) Subscribe(ctx context.Context, chat, uri string) (unsubscribe func(context.Context) error, err error) {
+	c.mu.Lock()
+	c.audience.add(chat) // the server may log the URI, which is that chat's alone
+	c.mu.Unlock()
 	quoted := wire.AppendText(nil, uri)
 	if c.Stateless() {
 		opened, stop := c.listen(wire.Object{}.With("resourceSubscriptions", append(append([]byte("["), quoted...), ']')))

@@ -72,6 +72,7 @@ func (t *stdio) read() {
 	lines := bufio.NewReaderSize(source, pipeBuffer)
 	for t.conn.life.Err() == nil {
 		source.read = 0
+		_, _ = lines.Peek(1) // so that an idle connection holds no buffer; ReadLine meets any error again
 		line := wire.NewBuffer()
 		switch err := line.ReadLine(lines); {
 		case errors.Is(err, errEndless):
