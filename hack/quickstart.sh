@@ -8,6 +8,7 @@ serve=$(grep -m1 -E '^[^`#]*serve -f examples/quickstart\.yaml' README.md | sed 
 set -m
 bash -c "$serve --listen 127.0.0.1:0 --data-dir $work/data" >"$work/printed" 2>&1 &
 server=$!
+set +m
 trap 'kill -- -$server 2>/dev/null && wait $server || true; rm -rf "$work"' EXIT
 
 until call=$(grep -m1 ' call http' "$work/printed"); do
