@@ -108,6 +108,9 @@ func (l *untied) Ask(ctx context.Context, method string, params []byte) ([]byte,
 	if l.instance.key.chat != "" {
 		return l.chat().Ask(ctx, method, params)
 	}
+	if !l.instance.plan.SharedByTenant {
+		return nil, wire.Errorf(wire.CodeInternal, "this connection only fetches lists, so there is no chat to ask")
+	}
 	return nil, wire.Errorf(wire.CodeInternal,
-		"this connection is not one chat's own, and %.64s cannot be tied to a call; a server that asks questions over stdio or SSE needs sharing: Chat", method)
+		"this connection is shared, and %.64s cannot be tied to a call; a server that asks questions over stdio or SSE needs sharing: Chat", method)
 }
