@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"runtime/debug"
 	"strings"
 
 	"github.com/go-logr/logr"
@@ -33,6 +34,10 @@ func run() error {
 	log.SetLogger(logr.FromSlogHandler(slog.Default().Handler()))
 	klog.SetSlogLogger(slog.Default())
 
+	// The heap is mostly caches, and peaks while they are first filled. The operator has CPU to spare.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(40)
+	}
 	options, err := parseFlags(&level)
 	if err != nil {
 		return err
