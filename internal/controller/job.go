@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -196,15 +197,18 @@ func (r *jobReconciler) retire(ctx context.Context, j *v1alpha1.McpJob) (reconci
 	if secret := secretMetadata(j.Name); r.cache.Get(ctx, client.ObjectKeyFromObject(j), secret) == nil && metav1.IsControlledBy(secret, j) {
 		err = errors.Join(err, r.remove(ctx, &corev1.Secret{ObjectMeta: secret.ObjectMeta}))
 	}
-	retention := jobRetention
-	if published := r.known.serving(client.ObjectKey{Namespace: j.Namespace, Name: j.Spec.Server}); published != nil && published.snapshot.Program.Files != nil {
-		retention = min(retention, published.snapshot.Program.Files.TTL)
-	}
 	if err != nil {
 		return reconcile.Result{}, err
 	}
-	if at := j.Status.FinishedAt; at != nil && time.Since(at.Time) < retention {
-		return reconcile.Result{RequeueAfter: retention - time.Since(at.Time)}, nil
+	retention, recheck := jobRetention, jobRetention
+	switch published := r.known.serving(client.ObjectKey{Namespace: j.Namespace, Name: j.Spec.Server}); {
+	case published == nil: // the operator has just started, and does not know files.ttl yet
+		recheck = jobRecheck
+	case published.snapshot.Program.Files != nil:
+		retention = min(retention, published.snapshot.Program.Files.TTL)
+	}
+	if left := time.Until(cmp.Or(j.Status.FinishedAt, &j.CreationTimestamp).Add(retention)); left > 0 {
+		return reconcile.Result{RequeueAfter: min(recheck, left)}, nil
 	}
 	return reconcile.Result{}, r.remove(ctx, j)
 }
