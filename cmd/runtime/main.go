@@ -52,7 +52,7 @@ func serve() error {
 	for port, listener := range map[int]*net.Listener{
 		layout.MCPPort: &listeners.MCP, layout.AdminPort: &listeners.Admin, layout.PeerPort: &listeners.Peer,
 	} {
-		if *listener, err = new(net.ListenConfig).Listen(ctx, "tcp", ":"+strconv.Itoa(port)); err != nil {
+		if *listener, err = app.Listen(ctx, ":"+strconv.Itoa(port)); err != nil {
 			return errors.Join(err, runtime.Close())
 		}
 	}

@@ -42,7 +42,7 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func (h *Handler) route(w http.ResponseWriter, r *http.Request, path string) bool {
-	var serve func(http.ResponseWriter, *http.Request, gateway.Claims) *wire.Error
+	var serve func(http.ResponseWriter, *http.Request, *gateway.Claims) *wire.Error
 	switch path {
 	case layout.MCPPath, layout.MCPPath + "/":
 		serve = h.streamable
@@ -57,7 +57,7 @@ func (h *Handler) route(w http.ResponseWriter, r *http.Request, path string) boo
 	}
 	claims, refusal := h.Gateway.Admit(r.Header)
 	if refusal == nil {
-		refusal = serve(w, r, claims)
+		refusal = serve(w, r, &claims)
 	}
 	if refusal != nil {
 		writeRefusal(w, nil, refusal)

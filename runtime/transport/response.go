@@ -32,8 +32,8 @@ type response struct {
 	streaming bool
 }
 
-func newResponse(w http.ResponseWriter, r *http.Request) *response {
-	res := &response{w: w, plain: !acceptsEvents(r)}
+func newResponse(w http.ResponseWriter, mayStream bool) *response {
+	res := &response{w: w, plain: !mayStream}
 	res.sink = res
 	return res
 }

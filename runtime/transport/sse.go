@@ -19,7 +19,7 @@ const (
 )
 
 // eventPair serves HTTP with SSE: a GET stream for what we send, and POSTs for what the client sends.
-func (h *Handler) eventPair(w http.ResponseWriter, r *http.Request, claims gateway.Claims) *wire.Error {
+func (h *Handler) eventPair(w http.ResponseWriter, r *http.Request, claims *gateway.Claims) *wire.Error {
 	id := r.URL.Query().Get(sessionParameter)
 	switch {
 	case r.Method == http.MethodGet:
@@ -30,14 +30,13 @@ func (h *Handler) eventPair(w http.ResponseWriter, r *http.Request, claims gatew
 	return notAllowed(w, "GET", "open the SSE stream with GET; Streamable HTTP is at "+h.Gateway.Path()+layout.MCPPath)
 }
 
-func (h *Handler) openPair(w http.ResponseWriter, r *http.Request, claims gateway.Claims) *wire.Error {
-	session := h.Gateway.Begin(gateway.EventPair, claims)
+func (h *Handler) openPair(w http.ResponseWriter, r *http.Request, claims *gateway.Claims) *wire.Error {
+	session := h.Gateway.Begin(gateway.EventPair, *claims)
 	caller, refusal := h.Gateway.Check(&session)
 	if refusal != nil {
 		return refusal
 	}
-	res := &response{w: w}
-	res.sink = res
+	res := newResponse(w, true)
 	conn := newConnection(r.Context(), h.Gateway, session, &res.outbox)
 	defer conn.close()
 	h.pairs.Store(session.Chat, conn)
@@ -64,8 +63,8 @@ func (h *Handler) openPair(w http.ResponseWriter, r *http.Request, claims gatewa
 	return nil
 }
 
-func (h *Handler) postToPair(w http.ResponseWriter, r *http.Request, claims gateway.Claims, id string) *wire.Error {
-	session, refusal := h.Gateway.Resume(gateway.EventPair, id, claims)
+func (h *Handler) postToPair(w http.ResponseWriter, r *http.Request, claims *gateway.Claims, id string) *wire.Error {
+	session, refusal := h.Gateway.Resume(gateway.EventPair, id, *claims)
 	if refusal == nil {
 		_, refusal = h.Gateway.Check(&session)
 	}

@@ -6,21 +6,33 @@ import (
 
 	"evamcp.dev/operator/runtime/gateway"
 	"evamcp.dev/operator/runtime/peer"
+	"evamcp.dev/operator/runtime/source"
 	"evamcp.dev/operator/runtime/wire"
 )
 
 // streamable serves Streamable HTTP.
-func (h *Handler) streamable(w http.ResponseWriter, r *http.Request, claims gateway.Claims) (refusal *wire.Error) {
-	session := h.Gateway.Alone(claims)
-	if ids := r.Header[wire.HeaderSession]; len(ids) > 0 && ids[0] != "" {
-		if session, refusal = h.Gateway.Resume(gateway.Streamable, ids[0], claims); refusal != nil {
-			return refusal
-		}
+func (h *Handler) streamable(w http.ResponseWriter, r *http.Request, claims *gateway.Claims) *wire.Error {
+	var session gateway.Session
+	if refusal := h.findSession(&session, r.Header, claims); refusal != nil {
+		return refusal
 	}
 	if r.Method == http.MethodPost {
 		return h.post(w, r, &session)
 	}
-	caller, refusal := h.Gateway.Check(&session)
+	return h.getOrDelete(w, r, &session)
+}
+
+func (h *Handler) findSession(session *gateway.Session, header http.Header, claims *gateway.Claims) (refusal *wire.Error) {
+	if ids := header[wire.HeaderSession]; len(ids) > 0 && ids[0] != "" {
+		*session, refusal = h.Gateway.Resume(gateway.Streamable, ids[0], *claims)
+	} else {
+		*session = h.Gateway.Alone(*claims)
+	}
+	return refusal
+}
+
+func (h *Handler) getOrDelete(w http.ResponseWriter, r *http.Request, session *gateway.Session) *wire.Error {
+	caller, refusal := h.Gateway.Check(session)
 	switch {
 	case refusal != nil:
 		return refusal
@@ -28,23 +40,26 @@ func (h *Handler) streamable(w http.ResponseWriter, r *http.Request, claims gate
 		return notAllowed(w, "POST", "send MCP messages by POST; GET and DELETE need a session")
 	case r.Method != http.MethodGet && r.Method != http.MethodDelete:
 		return notAllowed(w, "GET, POST, DELETE", "send MCP messages by POST")
-	case h.Gateway.Relays() && h.sendHome(w, r, &session, session.Home, nil, nil):
-		return nil
+	case h.Gateway.Relays() && h.sendHome(w, r, session, session.Home, nil, nil):
 	case r.Method == http.MethodDelete:
-		h.Gateway.End(&session)
+		h.Gateway.End(session)
 		w.WriteHeader(http.StatusNoContent)
-		return nil
+	default:
+		h.stream(w, r, session, caller)
 	}
+	return nil
+}
 
-	res := &response{w: w}
-	res.sink = res
+// stream serves a session's stream for messages outside any request.
+func (h *Handler) stream(w http.ResponseWriter, r *http.Request, session *gateway.Session, caller *source.Caller) {
+	res := newResponse(w, true)
 	// The official Go client gives a session up after five reconnections that brought no new event id, or one
 	// that met a proxy's 502, as a quick one does after a crash. Older clients may not expect an event without a message.
 	opening := ": open"
 	if caller.Revision >= wire.Revision20251125 {
 		opening = "retry: 5000\nid: " + rand.Text()[:8]
 	}
-	stream := res.open(h.Gateway, &session, opening)
+	stream := res.open(h.Gateway, session, opening)
 	defer res.close()
 	defer stream.Close()
 	defer res.keepAlive().Stop()
@@ -54,7 +69,6 @@ func (h *Handler) streamable(w http.ResponseWriter, r *http.Request, claims gate
 	case <-gateway.Life(caller).Done():
 	case <-h.Gateway.Draining().Done():
 	}
-	return nil
 }
 
 // open makes the response a session's stream. It is registered before the client
@@ -87,7 +101,7 @@ func (h *Handler) post(w http.ResponseWriter, r *http.Request, session *gateway.
 		w.Header()[wire.HeaderSession] = []string{h.Gateway.ID(session)}
 	}
 
-	res := newResponse(w, r)
+	res := newResponse(w, acceptsEvents(r))
 	requests, stray := exchange.Start(r.Context(), res)
 	if requests == 0 {
 		if stray && !peer.Forwarded(r) {

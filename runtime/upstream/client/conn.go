@@ -98,6 +98,13 @@ func (c *Conn) Close() {
 	})
 }
 
+// crowded reports whether several calls are in flight.
+func (c *Conn) crowded() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return len(c.calls) > 1
+}
+
 // spawn runs work that Close waits for, unless the connection has ended.
 func (c *Conn) spawn(work func()) {
 	c.mu.Lock()

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"runtime"
 
 	"evamcp.dev/operator/runtime/wire"
 )
@@ -14,7 +15,8 @@ import (
 var ErrEnded = errors.New("its process ended")
 
 const (
-	pipeBuffer = 64 << 10
+	pipeBuffer  = 64 << 10
+	gatherBytes = 16 << 10
 	// longestSkipped is the longest line that is read past to reach the next message.
 	longestSkipped = 8 * wire.MaxMessage
 )
@@ -53,6 +55,7 @@ func (t *stdio) write() {
 	for {
 		select {
 		case message := <-t.queue:
+			t.gather(message)
 			_, err := t.input.Write(message.Bytes)
 			message.Release()
 			if err != nil {
@@ -62,6 +65,22 @@ func (t *stdio) write() {
 				return
 			}
 		case <-t.conn.Done():
+			return
+		}
+	}
+}
+
+// gather adds the messages that are about to follow, since a write costs far more than a small message.
+func (t *stdio) gather(first *wire.Buffer) {
+	if len(first.Bytes) < gatherBytes && t.conn.crowded() {
+		runtime.Gosched()
+	}
+	for len(first.Bytes) < gatherBytes {
+		select {
+		case next := <-t.queue:
+			first.Bytes = append(first.Bytes, next.Bytes...)
+			next.Release()
+		default:
 			return
 		}
 	}

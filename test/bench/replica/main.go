@@ -6,7 +6,6 @@ import (
 	"errors"
 	"flag"
 	"log"
-	"net"
 	"net/http"
 	_ "net/http/pprof"
 	"os"
@@ -39,8 +38,8 @@ func serve(dir, addr, peerAddr string) error {
 		return err
 	}
 	runtime.Follow(filepath.Join(dir, "snapshot"))
-	peers, peersErr := net.Listen("tcp", peerAddr)
-	clients, clientsErr := net.Listen("tcp", addr)
+	peers, peersErr := app.Listen(context.Background(), peerAddr)
+	clients, clientsErr := app.Listen(context.Background(), addr)
 	if err := errors.Join(peersErr, clientsErr); err != nil {
 		return err
 	}
