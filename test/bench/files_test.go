@@ -52,9 +52,7 @@ func BenchmarkFiles(b *testing.B) {
 	x := startTransfers(b, 1<<30, "", "")
 	idle := residentMiB(b, x.server.PID())
 	up := alternate(rounds, func() float64 { defer x.emptyStore(); return x.upload() },
-		func() float64 { return x.uploadBare("?sync") }, func() float64 { return x.uploadBare("") })
-	record(row{Path: "Upload of 1 GiB", Baseline: "the bare copy, left in the page cache with no fsync",
-		Measured: fmt.Sprintf("%.2f× (%.0f and %.0f MiB/s)", up[0]/up[2], up[0], up[2])})
+		func() float64 { return x.uploadBare("?sync") })
 	exported := x.export()
 	down := alternate(rounds, func() float64 { return x.download(exported) }, func() float64 { return x.download(x.bare + "/file") })
 	for i, speeds := range [][]float64{up, down} {
@@ -63,6 +61,10 @@ func BenchmarkFiles(b *testing.B) {
 			fmt.Sprintf("%.2f× (%.0f and %.0f MiB/s)", ratio, speeds[0], speeds[1]), "0.85×", ratio >= 0.85})
 	}
 	x.recordMemory("Memory growth over those transfers", idle)
+	// This comes last, because the next fsync on the disk would wait for what it leaves unwritten.
+	cached := x.uploadBare("")
+	record(row{Path: "Upload of 1 GiB", Baseline: "the bare copy, left in the page cache with no fsync",
+		Measured: fmt.Sprintf("%.2f× (%.0f and %.0f MiB/s)", up[0]/cached, up[0], cached)})
 }
 
 // BenchmarkFilesInS3 moves a file through the runtime to SeaweedFS, which shares the machine.
@@ -74,7 +76,7 @@ func BenchmarkFilesInS3(b *testing.B) {
 			s3.Access.AccessKeyID, s3.Access.SecretAccessKey))
 	idle := residentMiB(b, x.server.PID())
 	up := x.upload()
-	x.uploadBare("")
+	x.uploadBare("?sync")
 	record(row{Path: "Upload and download of 1 GiB in S3", Measured: fmt.Sprintf("%.0f and %.0f MiB/s", up, x.download(x.export()))})
 	x.recordMemory("Memory growth over 1 GiB transfers in S3", idle)
 }
