@@ -8,7 +8,7 @@ RUN go mod download
 COPY . .
 ARG TARGETARCH
 RUN --mount=type=cache,target=/root/.cache/go-build \
-    CGO_ENABLED=0 GOOS=linux GOARCH=$TARGETARCH go build -trimpath -ldflags '-s -w' -o /out/ ./cmd/operator ./cmd/runtime
+    CGO_ENABLED=0 GOOS=linux GOARCH=$TARGETARCH go build -tags grpcnotrace -trimpath -ldflags '-s -w' -o /out/ ./cmd/operator ./cmd/runtime
 
 FROM gcr.io/distroless/static-debian12:nonroot AS base
 USER 65532:65532

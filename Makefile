@@ -42,9 +42,10 @@ cross: ## Build evamcp for macOS and Windows into dist/.
 	GOOS=darwin GOARCH=arm64 go build -o dist/darwin-arm64/ ./cmd/evamcp
 	GOOS=windows GOARCH=amd64 go build -o dist/windows-amd64/ ./cmd/evamcp
 
+# gRPC's debug pages use templates, which keep the linker from dropping unused methods: a quarter of the runtime.
 .PHONY: images
 images: ## Build dist/operator.tar and dist/runtime.tar, without Docker.
-	GOOS=linux GOARCH=$(ARCH) go build -ldflags '-s -w' -o dist/linux-$(ARCH)/ ./cmd/operator ./cmd/runtime
+	GOOS=linux GOARCH=$(ARCH) go build -tags grpcnotrace -ldflags '-s -w' -o dist/linux-$(ARCH)/ ./cmd/operator ./cmd/runtime
 	go run ./hack/mkimage -registry $(REGISTRY) -arch $(ARCH) -out dist dist/linux-$(ARCH)/operator dist/linux-$(ARCH)/runtime
 
 .PHONY: generate

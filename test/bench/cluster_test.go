@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"strings"
 	"testing"
 	"time"
 
@@ -17,6 +18,8 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"evamcp.dev/operator/api/v1alpha1"
+	"evamcp.dev/operator/runtime/app/apptest"
+	"evamcp.dev/operator/runtime/layout"
 	"evamcp.dev/operator/test/e2e/harness"
 )
 
@@ -50,6 +53,24 @@ func BenchmarkClusterApplyToReady(b *testing.B) {
 		Path: "From `kubectl apply` to Ready, image present", Baseline: fmt.Sprintf("a bare Deployment of the same pod: %.1f s", seconds[1]),
 		Measured: fmt.Sprintf("%+.1f s", more), Target: "2 s more", Met: more <= 2,
 	})
+}
+
+func BenchmarkClusterIdlePod(b *testing.B) {
+	n := harness.NewNamespace(b)
+	n.Apply(harness.Manifests(b, "examples/quickstart.yaml"))
+	server := n.Server("quickstart")
+	session := server.Connect(harness.Chat{Tenant: "main"})
+	for range 1000 {
+		_, err := session.TryText("get_report", harness.Args{"period": "январь"})
+		harness.Must(b, err)
+	}
+	time.Sleep(settleTime)
+	metrics := apptest.Do(b, http.MethodGet, "http://"+harness.PortForward(b, server.Pods()[0], layout.AdminPort)+layout.MetricsPath, nil, "").Body
+	_, value, _ := strings.Cut(metrics, "\nprocess_resident_memory_bytes ")
+	var resident float64
+	_, err := fmt.Sscan(value, &resident)
+	harness.Must(b, err)
+	recordIdle("An idle runtime pod, after 1,000 calls", resident/(1<<20))
 }
 
 // bareDeployment runs a server's pod under labels that the operator does not watch.

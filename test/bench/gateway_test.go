@@ -103,14 +103,20 @@ func BenchmarkManyTenantsAndTools(b *testing.B) {
 	})
 }
 
+// settleTime is enough for a runtime to see that it is idle, and to return memory.
+const settleTime = 10 * time.Second
+
+func recordIdle(path string, mib float64) {
+	record(row{Path: path, Measured: fmt.Sprintf("**%.0f MiB** resident", mib), Target: "32 MiB", Met: mib <= 32})
+}
+
 func BenchmarkIdle(b *testing.B) {
 	const chats = 10000
 	server := startRuntime(b, stdioSpec(b, "Tenant"), 2)
 	server.load(b, shortChats)
 	server.load(b, largeCalls)
-	time.Sleep(10 * time.Second)
-	resident := residentMiB(b, server.pid)
-	record(row{Path: "An idle runtime, 10 s after full load", Measured: fmt.Sprintf("**%.0f MiB** resident", resident), Target: "32 MiB", Met: resident <= 32})
+	time.Sleep(settleTime)
+	recordIdle("An idle runtime, after full load", residentMiB(b, server.pid))
 
 	result := server.load(b, workload{"-mode", "idle", "-n", fmt.Sprint(chats), "-t", "1m"})
 	if result.Streams != chats {

@@ -21,12 +21,12 @@ var (
 	programs   = map[string]string{}
 )
 
-// program builds a main package of the module, such as cmd/runtime, once.
+// program builds a main package of the module once, as the images are built.
 func program(b *testing.B, pkg string) string {
 	b.Helper()
 	if programs[pkg] == "" {
 		built := filepath.Join(programDir, path.Base(pkg))
-		if output, err := exec.CommandContext(b.Context(), "go", "build", "-o", built, "evamcp.dev/operator/"+pkg).CombinedOutput(); err != nil {
+		if output, err := exec.CommandContext(b.Context(), "go", "build", "-tags", "grpcnotrace", "-o", built, "evamcp.dev/operator/"+pkg).CombinedOutput(); err != nil {
 			b.Fatalf("build %s: %v\n%s", pkg, err, output)
 		}
 		programs[pkg] = built

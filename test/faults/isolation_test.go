@@ -9,6 +9,7 @@ import (
 	"maps"
 	"math/rand/v2"
 
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"regexp"
@@ -29,8 +30,8 @@ spec:
   httpBackends:
     - {name: api, baseUrl: "%[1]s/${tenant.id}", headers: {X-Key: "${tenant.values.key}"}}
   upstreams:
-    - {name: shared, sharing: Tenant, toolPrefix: shared_, maxProcesses: 100, stdio: &who {command: [%[2]q, upstream], env: [{name: KEY, value: "${tenant.values.key}"}]}}
-    - {name: own, sharing: Chat, toolPrefix: own_, stdio: *who}
+    - {name: shared, sharing: Tenant, toolPrefix: shared_, maxProcesses: 100, %[2]s}
+    - {name: own, sharing: Chat, toolPrefix: own_, %[3]s}
     - {name: remote, sharing: Tenant, toolPrefix: remote_, remote: {url: "%[1]s/mcp", headers: &key {X-Key: "${tenant.values.key}"}}}
     - {name: session, sharing: Chat, toolPrefix: session_, remote: {url: "%[1]s/mcp", headers: *key}}
   tools:
@@ -45,20 +46,17 @@ spec:
     - name: command
       description: Проверка.
       inputSchema: *nonce
-      command:
-        run: [sh, -c, 'echo "$TOLD"']
-        env: &told [{name: TOLD, value: "${tenant.id} ${tenant.values.key} ${args.nonce}"}]
+      %[4]s
     - name: job
       description: Проверка.
       inputSchema: *nonce
       job:
         run: [sh, -c, 'echo "$TOLD" >"out/$${TOLD%%%% *}.txt"']
-        env: *told
+        env: [{name: TOLD, value: "${tenant.id} ${tenant.values.key} ${args.nonce}"}]
 `
 
 const (
 	crowdTenants = 50
-	crowdCalls   = 100_000
 	crowdClients = 8
 )
 
@@ -90,6 +88,22 @@ type crowd struct {
 
 func TestNothingCrossesTenantsUnderChange(t *testing.T) {
 	t.Parallel()
+	const told = `"${tenant.id} ${tenant.values.key} ${args.nonce}"`
+	stdio := fmt.Sprintf(`stdio: {command: [%q, upstream], env: [{name: KEY, value: "${tenant.values.key}"}]}`, ownProgram(t))
+	runCrowd(t, 100_000, stdio, stdio, `command: {run: [cat], stdin: `+told+`}`)
+
+	// A server with container upstreams can have no child processes.
+	container := func() string {
+		upstream := httptest.NewServer(http.HandlerFunc(serveUpstream))
+		t.Cleanup(upstream.Close)
+		return fmt.Sprintf(`container: {image: who, port: %d, headers: {X-Key: "${tenant.values.key}"}}`, upstream.Listener.Addr().(*net.TCPAddr).Port)
+	}
+	runCrowd(t, 20_000, container(), container(), "result: "+told)
+}
+
+// runCrowd serves crowdSpec with the given kinds of the upstreams shared and own, and of the tool command.
+func runCrowd(t *testing.T, calls int64, shared, own, command string) {
+	t.Helper()
 	backend := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Path == "/mcp" {
 			serveUpstream(w, r)
@@ -102,7 +116,7 @@ func TestNothingCrossesTenantsUnderChange(t *testing.T) {
 		_, _ = io.WriteString(w, tenant+" "+r.Header.Get("X-Key")+" "+nonce)
 	}))
 	t.Cleanup(backend.Close)
-	spec := fmt.Sprintf(crowdSpec, backend.URL, ownProgram(t))
+	spec := fmt.Sprintf(crowdSpec, backend.URL, shared, own, command)
 	random := rand.New(rand.NewPCG(1, 0))
 	c := &crowd{t: t, server: servetest.Start(t, spec+shuffledTenants(random, 0)), succeeded: map[string]int{}}
 
@@ -112,7 +126,7 @@ func TestNothingCrossesTenantsUnderChange(t *testing.T) {
 	for client := range crowdClients {
 		clients.Go(func() {
 			defer done()
-			for random := rand.New(rand.NewPCG(2, uint64(client))); c.calls.Load() < crowdCalls && !t.Failed(); {
+			for random := rand.New(rand.NewPCG(2, uint64(client))); c.calls.Load() < calls && !t.Failed(); {
 				c.chat(random)
 			}
 		})
@@ -122,6 +136,7 @@ func TestNothingCrossesTenantsUnderChange(t *testing.T) {
 		c.server.Reload(spec + shuffledTenants(random, changes/5))
 	}
 	clients.Wait()
+	c.server.Stop()
 
 	t.Logf("%d calls in %d chats, through %d changes; succeeded: %v", c.calls.Load(), c.chats.Load(), changes, c.succeeded)
 	for _, kind := range append(slices.Collect(maps.Keys(crowdMix)), "open", "get_job_status", "download", "progress", "refused handle") {
