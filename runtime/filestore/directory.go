@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -33,7 +34,9 @@ func (d *directory) write(_ context.Context, key string, body io.Reader) error {
 	buffer := buffers.Get().(*[bufferSize]byte)
 	defer buffers.Put(buffer)
 	err := writeFile(d.path(key), func(file *os.File) error {
-		_, err := io.CopyBuffer(&eagerWriter{file: file}, body, buffer[:])
+		writer := &eagerWriter{file: file}
+		defer writer.flushing.Wait()
+		_, err := io.CopyBuffer(writer, body, buffer[:])
 		return err
 	})
 	if err != nil {
@@ -161,13 +164,20 @@ func missing(err error) error {
 type eagerWriter struct {
 	file             *os.File
 	written, flushed int64
+	// Starting a flush can block, so it runs beside the stream, one at a time.
+	flushing sync.WaitGroup
+	busy     atomic.Bool
 }
 
 func (w *eagerWriter) Write(data []byte) (int, error) {
 	const flushSize = 8 << 20
 	n, err := w.file.Write(data)
-	if w.written += int64(n); w.written-w.flushed >= flushSize {
-		startFlush(w.file, w.flushed, w.written-w.flushed)
+	if w.written += int64(n); w.written-w.flushed >= flushSize && w.busy.CompareAndSwap(false, true) {
+		offset, length := w.flushed, w.written-w.flushed
+		w.flushing.Go(func() {
+			defer w.busy.Store(false)
+			startFlush(w.file, offset, length)
+		})
 		w.flushed = w.written
 	}
 	return n, err
