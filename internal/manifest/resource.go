@@ -168,9 +168,35 @@ func describe(err *field.Error) string {
 	detail := strings.TrimPrefix(err.Detail, err.Field+" in body ")
 	var wanted, written string
 	if _, err := fmt.Sscanf(detail, "must be of type %s %q", &wanted, &written); err != nil {
-		return detail
+		return describePattern(detail)
+	}
+	if wanted == "string:" && durationField().MatchString(err.Field) && written != "null" {
+		return "must be a time with its unit, such as 90s or 1h30m"
 	}
 	return describeType(strings.TrimSuffix(wanted, ":"), written, detail)
+}
+
+var durationField = lazyPattern(`\.(timeout|idleTimeout|ttl)$`)
+
+const dnsName = "may hold only lower-case Latin letters, digits, hyphens and dots, with a letter or digit at each end"
+
+// patternWords say in words what the API server says with a regular expression.
+var patternWords = [][2]string{
+	{"a lowercase RFC 1123 subdomain", dnsName},
+	{"'^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$'", dnsName},
+	{"'^[a-z0-9]([-a-z0-9]*[a-z0-9])?$'", "may hold only lower-case Latin letters, digits and hyphens, with a letter or digit at each end"},
+	{"'^[A-Za-z0-9._-]", "may hold only Latin letters, digits and . _ -"},
+	{"'^[A-Za-z0-9._:-]", "may hold only Latin letters, digits and . _ : -"},
+	{"[KMGTPE]i", "is not a Kubernetes quantity; write 10Mi, not 10MB"},
+}
+
+func describePattern(detail string) string {
+	for _, words := range patternWords {
+		if strings.Contains(detail, words[0]) {
+			return words[1]
+		}
+	}
+	return detail
 }
 
 const mustBeText = "must be text, and YAML reads this as a number or a boolean; put it in quotes"

@@ -2,13 +2,16 @@ package manifest
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
 
+	"go.yaml.in/yaml/v3"
 	kubeyaml "k8s.io/apimachinery/pkg/util/yaml"
 )
 
@@ -51,7 +54,7 @@ func (p *passage) syntaxProblem(err error) Problem {
 		message = message[len(match[0]):]
 	}
 	if strings.HasPrefix(message, "invalid map key") || strings.HasPrefix(message, "unsupported map key") {
-		message = "invalid map key" // the rest quotes the file, which may be a Secret
+		line, message = p.lineOfCollectionKey(), "invalid map key" // the rest quotes the file, which may be a Secret
 	}
 	for _, hint := range syntaxHints {
 		if strings.Contains(message, hint[0]) {
@@ -60,6 +63,18 @@ func (p *passage) syntaxProblem(err error) Problem {
 		}
 	}
 	return p.problem(Error, line, "not valid YAML: "+message)
+}
+
+// lineOfCollectionKey finds a {{ placeholder }}, for which the parser names no line.
+func (p *passage) lineOfCollectionKey() (line int) {
+	walkMappings(p.tree(), func(mapping *yaml.Node) {
+		for pair := range slices.Chunk(mapping.Content, 2) {
+			if pair[0].Kind != yaml.ScalarNode {
+				line = cmp.Or(line, pair[0].Line)
+			}
+		}
+	})
+	return max(line, 1)
 }
 
 // unseenDocuments finds objects that kubectl would leave out without a word.

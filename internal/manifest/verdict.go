@@ -59,7 +59,8 @@ func withUIDs(tenants []v1alpha1.McpTenant) []v1alpha1.McpTenant {
 }
 
 // Compile runs the operator's checks of a spec, even of one that the API server would refuse, so that all
-// mistakes are told at once. It returns a program only if there is none. The resource must have an Object.
+// mistakes are told at once. It returns a program only if there is none, and then at most warnings.
+// The resource must have an Object.
 func (s *Set) Compile(resource *Resource) (*snapshot.Program, Problems) {
 	server := s.Spec(resource)
 	program, errs := compile.Program(server)
@@ -68,7 +69,7 @@ func (s *Set) Compile(resource *Resource) (*snapshot.Program, Problems) {
 		return errors.Is(err, compile.ErrGenerated)
 	})...)
 	if len(errs) == 0 && len(resource.Refusals) == 0 {
-		return program, nil
+		return program, serverSlips(resource, program)
 	}
 	return nil, slices.DeleteFunc(resource.Report(Error, errs), resource.refusedAt)
 }
@@ -94,7 +95,7 @@ func (s *Set) generates(namespace, secret string) bool {
 func (s *Set) Bind(server *Resource, input compile.Input) (*snapshot.Snapshot, Problems) {
 	input.Lookup = s.Lookup(input.Server.Namespace)
 	bound, findings := compile.Bind(input)
-	var problems Problems
+	problems := s.tenantSlips(bound, findings)
 	for _, finding := range findings.Server {
 		if severity, told := s.severityOf(finding); told {
 			problems = append(problems, server.Problem(severity, finding.Field, finding.Message))
