@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"evamcp.dev/operator/internal/cli/eva"
@@ -73,6 +74,9 @@ func (c *caller) callWithFiles(ctx context.Context, tool eva.Tool, arguments eva
 		tool.NameUpload(arguments, own.path)
 	}
 	result, err := c.call(ctx, tool.Name, arguments)
+	if result.IsError && own != nil {
+		return result, errors.Join(err, c.unnamedInput(tool, arguments, own.path))
+	}
 	if err != nil {
 		return result, err
 	}
@@ -86,6 +90,17 @@ func (c *caller) callWithFiles(ctx context.Context, tool eva.Tool, arguments eva
 		c.noWait = true
 	}
 	return result, err
+}
+
+// unnamedInput explains a failed call whose --file was probably meant for an argument.
+func (c *caller) unnamedInput(tool eva.Tool, arguments eva.Arguments, path string) error {
+	_, takesIDs := c.tools.Find(uploadTool)
+	for _, parameter := range tool.Parameters() {
+		if takesIDs && parameter.Required && arguments[parameter.Name] == nil && slices.Contains(parameter.Types, "string") {
+			return fmt.Errorf("if %s takes the file, write --file %s", parameter.Name, shellLine([]string{parameter.Name + "=" + path}))
+		}
+	}
+	return nil
 }
 
 // store uploads a file for later calls, and returns its id.

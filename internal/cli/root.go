@@ -10,7 +10,9 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
+	"evamcp.dev/operator/internal/spelling"
 	"evamcp.dev/operator/runtime/layout"
 )
 
@@ -51,8 +53,19 @@ Exit codes: 0 success; 1 a resource, check or call failed; 2 a wrong command lin
 		SilenceUsage:  true,
 	}
 	addOutputFlag(root)
+	root.SetFlagErrorFunc(hintAtFlag)
 	root.AddCommand(newServeCommand(), newValidateCommand(), newRenderCommand(), newConnectCommand(), newCheckCommand(), newCallCommand(), newImportCommand())
 	return root
+}
+
+func hintAtFlag(cmd *cobra.Command, err error) error {
+	unknown, ok := errors.AsType[*pflag.NotExistError](err)
+	if !ok {
+		return err
+	}
+	var known []string
+	cmd.Flags().VisitAll(func(flag *pflag.Flag) { known = append(known, "--"+flag.Name) })
+	return fmt.Errorf("%w%s", err, spelling.Hint(unknown.GetSpecifiedName(), known))
 }
 
 // noteStart tells the errors of a command's own work from those of its command line.

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strconv"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
@@ -149,6 +150,10 @@ func (s *server) serve(ctx context.Context, project *local.Project, listeners ap
 		project.Follow(ctx, s.reload)
 		return nil
 	})
+	group.Go(func() error {
+		s.reportHiddenTools(ctx)
+		return nil
+	})
 	if s.stdio {
 		// A client that closes its end must not kill us before the children are stopped.
 		signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
@@ -158,6 +163,26 @@ func (s *server) serve(ctx context.Context, project *local.Project, listeners ap
 		})
 	}
 	return group.Wait()
+}
+
+// reportHiddenTools logs, once each, what status.upstreams would say in a cluster.
+func (s *server) reportHiddenTools(ctx context.Context) {
+	told := map[string][]snapshot.HiddenTool{}
+	for ticks := time.Tick(time.Second); ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticks:
+		}
+		for _, upstream := range s.runtime.Upstreams() {
+			for _, tool := range upstream.Hidden {
+				if !slices.Contains(told[upstream.Name], tool) {
+					s.log.Warn("an upstream's tool is hidden", "upstream", upstream.Name, "tool", tool.Name, "reason", tool.Reason)
+				}
+			}
+			told[upstream.Name] = upstream.Hidden
+		}
+	}
 }
 
 func (s *server) load(update local.Update) error {

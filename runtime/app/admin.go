@@ -43,7 +43,7 @@ func (a *App) Report() (report snapshot.Report) {
 		report.Problem = *problem
 	}
 	if current := a.current.Load(); current != nil {
-		report.Hash, report.Upstreams = current.hash, a.upstreams.report()
+		report.Hash, report.Upstreams = current.hash, a.Upstreams()
 	}
 	return report
 }

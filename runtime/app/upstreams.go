@@ -26,4 +26,5 @@ func (a *App) loadUpstreams(_, next *generation) error {
 	return a.upstreams.relay.Update(&next.snapshot.Program, next.tools)
 }
 
-func (u *upstreams) report() []snapshot.UpstreamReport { return u.relay.Report() }
+// Upstreams says how each upstream is doing.
+func (a *App) Upstreams() []snapshot.UpstreamReport { return a.upstreams.relay.Report() }
