@@ -60,11 +60,15 @@ type McpJobSpec struct {
 	Tool string `json:"tool"`
 	// JobID is the jobId that the model knows.
 	// +kubebuilder:validation:MaxLength=63
+	// +kubebuilder:validation:Pattern=`^[a-z0-9]{28}$`
 	JobID string `json:"jobID"`
 	// Signature is made with the server's key ring, and covers the fields above. Without a valid one, the job fails unrun.
 	// +kubebuilder:validation:MaxLength=2048
 	Signature string `json:"signature"`
-	// SubmittedAt orders the jobs that wait for limits.concurrentJobs.
+	// SubmittedAt orders the jobs that wait for limits.concurrentJobs. It is in UTC, with microseconds.
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:Format=date-time
+	// +kubebuilder:validation:Pattern=`^[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}:[0-9]{2}[.][0-9]{6}Z$`
 	SubmittedAt metav1.MicroTime `json:"submittedAt"`
 	// Cancelled ends the job and its pod. cancel_job sets it.
 	// +optional

@@ -1,11 +1,13 @@
-// Command apidoc finishes what controller-gen wrote: it trims the CRDs in place, and writes the field
-// reference from them. Run it from the root of the repository.
+// Command apidoc finishes what controller-gen wrote: it trims and narrows the CRDs in place, and writes the
+// field reference from them. Run it from the root of the repository.
 package main
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"log"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -80,12 +82,24 @@ func trim(node *schema, inBorrowed bool) {
 		node.Description = ""
 	}
 	inBorrowed = inBorrowed || borrowed(node)
+	narrow(node)
 	for name, property := range node.Properties {
 		trim(&property, inBorrowed)
 		node.Properties[name] = property
 	}
 	if inner := element(node); inner != nil {
 		trim(inner, inBorrowed)
+	}
+}
+
+// narrow refuses what the Go types cannot decode, since one such object fails the operator's list in every
+// namespace. The API server holds a number to no width, and the pattern for a quantity admits any exponent.
+func narrow(node *schema) {
+	if node.Format == "int32" {
+		node.Minimum, node.Maximum = cmp.Or(node.Minimum, new(float64(math.MinInt32))), cmp.Or(node.Maximum, new(float64(math.MaxInt32)))
+	}
+	if number, _, found := strings.Cut(node.Pattern, "([eE]"); found && node.XIntOrString {
+		node.Pattern = number + `([eE](\+|-)?[0-9]{1,2}))?$`
 	}
 }
 

@@ -67,6 +67,7 @@ spec:
               jobID:
                 description: JobID is the jobId that the model knows.
                 maxLength: 63
+                pattern: ^[a-z0-9]{28}$
                 type: string
               server:
                 description: Server is the name of a McpServer in this namespace.
@@ -80,7 +81,9 @@ spec:
                 type: string
               submittedAt:
                 description: SubmittedAt orders the jobs that wait for limits.concurrentJobs.
+                  It is in UTC, with microseconds.
                 format: date-time
+                pattern: ^[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}:[0-9]{2}[.][0-9]{6}Z$
                 type: string
               tenant:
                 default: ""

@@ -107,18 +107,21 @@ spec:
                     description: CallsPerSecond is the rate of a tenant's calls in
                       each pod. By default there is no limit.
                     format: int32
+                    maximum: 2147483647
                     minimum: 1
                     type: integer
                   concurrentCalls:
                     description: ConcurrentCalls is the number of a tenant's calls
                       in flight in each pod. By default there is no limit.
                     format: int32
+                    maximum: 2147483647
                     minimum: 1
                     type: integer
                   concurrentJobs:
                     description: ConcurrentJobs is the number of a tenant's running
                       jobs; further ones are queued. By default there is no limit.
                     format: int32
+                    maximum: 2147483647
                     minimum: 1
                     type: integer
                   storage:
@@ -129,7 +132,7 @@ spec:
                       With a volume and several tenants, the default is half of the
                       volume; otherwise there is no limit.
                     maxLength: 32
-                    pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                    pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
                     x-kubernetes-int-or-string: true
                     x-kubernetes-validations:
                     - message: must be a size above zero, such as 500Mi or 5Gi
@@ -171,12 +174,14 @@ spec:
                           description: CallsPerSecond is the rate of a tenant's calls
                             in each pod. By default there is no limit.
                           format: int32
+                          maximum: 2147483647
                           minimum: 1
                           type: integer
                         concurrentCalls:
                           description: ConcurrentCalls is the number of a tenant's
                             calls in flight in each pod. By default there is no limit.
                           format: int32
+                          maximum: 2147483647
                           minimum: 1
                           type: integer
                         concurrentJobs:
@@ -184,6 +189,7 @@ spec:
                             running jobs; further ones are queued. By default there
                             is no limit.
                           format: int32
+                          maximum: 2147483647
                           minimum: 1
                           type: integer
                         storage:
@@ -194,7 +200,7 @@ spec:
                             files. With a volume and several tenants, the default
                             is half of the volume; otherwise there is no limit.
                           maxLength: 32
-                          pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                          pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
                           x-kubernetes-int-or-string: true
                           x-kubernetes-validations:
                           - message: must be a size above zero, such as 500Mi or 5Gi

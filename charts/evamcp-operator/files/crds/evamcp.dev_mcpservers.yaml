@@ -133,7 +133,7 @@ spec:
                     description: MaxSize is the size of the largest file. A larger
                       upload or reply is refused.
                     maxLength: 32
-                    pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                    pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
                     x-kubernetes-int-or-string: true
                     x-kubernetes-validations:
                     - message: must be a size above zero, such as 500Mi or 5Gi
@@ -228,7 +228,7 @@ spec:
                           storage class allows that, and cannot shrink. With claimName,
                           give that claim''s size: it sets the default of limits.storage.'
                         maxLength: 32
-                        pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                        pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
                         x-kubernetes-int-or-string: true
                         x-kubernetes-validations:
                         - message: must be a size above zero, such as 500Mi or 5Gi
@@ -441,18 +441,21 @@ spec:
                     description: CallsPerSecond is the rate of a tenant's calls in
                       each pod. By default there is no limit.
                     format: int32
+                    maximum: 2147483647
                     minimum: 1
                     type: integer
                   concurrentCalls:
                     description: ConcurrentCalls is the number of a tenant's calls
                       in flight in each pod. By default there is no limit.
                     format: int32
+                    maximum: 2147483647
                     minimum: 1
                     type: integer
                   concurrentJobs:
                     description: ConcurrentJobs is the number of a tenant's running
                       jobs; further ones are queued. By default there is no limit.
                     format: int32
+                    maximum: 2147483647
                     minimum: 1
                     type: integer
                   storage:
@@ -463,7 +466,7 @@ spec:
                       With a volume and several tenants, the default is half of the
                       volume; otherwise there is no limit.
                     maxLength: 32
-                    pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                    pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
                     x-kubernetes-int-or-string: true
                     x-kubernetes-validations:
                     - message: must be a size above zero, such as 500Mi or 5Gi
@@ -602,6 +605,8 @@ spec:
                                   x-kubernetes-map-type: atomic
                                 weight:
                                   format: int32
+                                  maximum: 2147483647
+                                  minimum: -2147483648
                                   type: integer
                               required:
                               - preference
@@ -740,6 +745,8 @@ spec:
                                   type: object
                                 weight:
                                   format: int32
+                                  maximum: 2147483647
+                                  minimum: -2147483648
                                   type: integer
                               required:
                               - podAffinityTerm
@@ -906,6 +913,8 @@ spec:
                                   type: object
                                 weight:
                                   format: int32
+                                  maximum: 2147483647
+                                  minimum: -2147483648
                                   type: integer
                               required:
                               - podAffinityTerm
@@ -1057,7 +1066,7 @@ spec:
                                   anyOf:
                                   - type: integer
                                   - type: string
-                                  pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                  pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
                                   x-kubernetes-int-or-string: true
                                 resource:
                                   type: string
@@ -1145,7 +1154,7 @@ spec:
                           anyOf:
                           - type: integer
                           - type: string
-                          pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                          pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
                           x-kubernetes-int-or-string: true
                         type: object
                       requests:
@@ -1153,7 +1162,7 @@ spec:
                           anyOf:
                           - type: integer
                           - type: string
-                          pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                          pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
                           x-kubernetes-int-or-string: true
                         type: object
                     type: object
@@ -1303,9 +1312,13 @@ spec:
                           x-kubernetes-list-type: atomic
                         maxSkew:
                           format: int32
+                          maximum: 2147483647
+                          minimum: -2147483648
                           type: integer
                         minDomains:
                           format: int32
+                          maximum: 2147483647
+                          minimum: -2147483648
                           type: integer
                         nodeAffinityPolicy:
                           type: string
@@ -1366,6 +1379,8 @@ spec:
                               type: string
                             partition:
                               format: int32
+                              maximum: 2147483647
+                              minimum: -2147483648
                               type: integer
                             readOnly:
                               type: boolean
@@ -1453,6 +1468,8 @@ spec:
                           properties:
                             defaultMode:
                               format: int32
+                              maximum: 2147483647
+                              minimum: -2147483648
                               type: integer
                             defaultUser:
                               format: int64
@@ -1464,6 +1481,8 @@ spec:
                                     type: string
                                   mode:
                                     format: int32
+                                    maximum: 2147483647
+                                    minimum: -2147483648
                                     type: integer
                                   path:
                                     type: string
@@ -1509,6 +1528,8 @@ spec:
                           properties:
                             defaultMode:
                               format: int32
+                              maximum: 2147483647
+                              minimum: -2147483648
                               type: integer
                             defaultUser:
                               format: int64
@@ -1528,6 +1549,8 @@ spec:
                                     x-kubernetes-map-type: atomic
                                   mode:
                                     format: int32
+                                    maximum: 2147483647
+                                    minimum: -2147483648
                                     type: integer
                                   path:
                                     type: string
@@ -1539,7 +1562,7 @@ spec:
                                         anyOf:
                                         - type: integer
                                         - type: string
-                                        pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                        pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
                                         x-kubernetes-int-or-string: true
                                       resource:
                                         type: string
@@ -1562,12 +1585,14 @@ spec:
                               type: string
                             mode:
                               format: int32
+                              maximum: 2147483647
+                              minimum: -2147483648
                               type: integer
                             sizeLimit:
                               anyOf:
                               - type: integer
                               - type: string
-                              pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                              pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
                               x-kubernetes-int-or-string: true
                           type: object
                         ephemeral:
@@ -1617,7 +1642,7 @@ spec:
                                             anyOf:
                                             - type: integer
                                             - type: string
-                                            pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                            pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
                                             x-kubernetes-int-or-string: true
                                           type: object
                                         requests:
@@ -1625,7 +1650,7 @@ spec:
                                             anyOf:
                                             - type: integer
                                             - type: string
-                                            pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                            pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
                                             x-kubernetes-int-or-string: true
                                           type: object
                                       type: object
@@ -1674,6 +1699,8 @@ spec:
                               type: string
                             lun:
                               format: int32
+                              maximum: 2147483647
+                              minimum: -2147483648
                               type: integer
                             readOnly:
                               type: boolean
@@ -1723,6 +1750,8 @@ spec:
                               type: string
                             partition:
                               format: int32
+                              maximum: 2147483647
+                              minimum: -2147483648
                               type: integer
                             pdName:
                               type: string
@@ -1787,6 +1816,8 @@ spec:
                               type: string
                             lun:
                               format: int32
+                              maximum: 2147483647
+                              minimum: -2147483648
                               type: integer
                             portals:
                               items:
@@ -1856,6 +1887,8 @@ spec:
                           properties:
                             defaultMode:
                               format: int32
+                              maximum: 2147483647
+                              minimum: -2147483648
                               type: integer
                             defaultUser:
                               format: int64
@@ -1914,6 +1947,8 @@ spec:
                                               type: string
                                             mode:
                                               format: int32
+                                              maximum: 2147483647
+                                              minimum: -2147483648
                                               type: integer
                                             path:
                                               type: string
@@ -1950,6 +1985,8 @@ spec:
                                               x-kubernetes-map-type: atomic
                                             mode:
                                               format: int32
+                                              maximum: 2147483647
+                                              minimum: -2147483648
                                               type: integer
                                             path:
                                               type: string
@@ -1961,7 +1998,7 @@ spec:
                                                   anyOf:
                                                   - type: integer
                                                   - type: string
-                                                  pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                                  pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
                                                   x-kubernetes-int-or-string: true
                                                 resource:
                                                   type: string
@@ -1990,6 +2027,8 @@ spec:
                                         type: string
                                       maxExpirationSeconds:
                                         format: int32
+                                        maximum: 2147483647
+                                        minimum: -2147483648
                                         type: integer
                                       signerName:
                                         type: string
@@ -2013,6 +2052,8 @@ spec:
                                               type: string
                                             mode:
                                               format: int32
+                                              maximum: 2147483647
+                                              minimum: -2147483648
                                               type: integer
                                             path:
                                               type: string
@@ -2140,6 +2181,8 @@ spec:
                           properties:
                             defaultMode:
                               format: int32
+                              maximum: 2147483647
+                              minimum: -2147483648
                               type: integer
                             defaultUser:
                               format: int64
@@ -2151,6 +2194,8 @@ spec:
                                     type: string
                                   mode:
                                     format: int32
+                                    maximum: 2147483647
+                                    minimum: -2147483648
                                     type: integer
                                   path:
                                     type: string
@@ -2224,6 +2269,7 @@ spec:
                 description: Replicas is the number of pods. An autoscaler targets
                   the McpServer, not its Deployment.
                 format: int32
+                maximum: 2147483647
                 minimum: 0
                 type: integer
               sandbox:
@@ -2570,6 +2616,8 @@ spec:
                                             x-kubernetes-map-type: atomic
                                           weight:
                                             format: int32
+                                            maximum: 2147483647
+                                            minimum: -2147483648
                                             type: integer
                                         required:
                                         - preference
@@ -2708,6 +2756,8 @@ spec:
                                             type: object
                                           weight:
                                             format: int32
+                                            maximum: 2147483647
+                                            minimum: -2147483648
                                             type: integer
                                         required:
                                         - podAffinityTerm
@@ -2874,6 +2924,8 @@ spec:
                                             type: object
                                           weight:
                                             format: int32
+                                            maximum: 2147483647
+                                            minimum: -2147483648
                                             type: integer
                                         required:
                                         - podAffinityTerm
@@ -3025,7 +3077,7 @@ spec:
                                             anyOf:
                                             - type: integer
                                             - type: string
-                                            pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                            pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
                                             x-kubernetes-int-or-string: true
                                           resource:
                                             type: string
@@ -3115,7 +3167,7 @@ spec:
                                     anyOf:
                                     - type: integer
                                     - type: string
-                                    pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                    pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
                                     x-kubernetes-int-or-string: true
                                   type: object
                                 requests:
@@ -3123,7 +3175,7 @@ spec:
                                     anyOf:
                                     - type: integer
                                     - type: string
-                                    pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                    pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
                                     x-kubernetes-int-or-string: true
                                   type: object
                               type: object
@@ -3281,9 +3333,13 @@ spec:
                                     x-kubernetes-list-type: atomic
                                   maxSkew:
                                     format: int32
+                                    maximum: 2147483647
+                                    minimum: -2147483648
                                     type: integer
                                   minDomains:
                                     format: int32
+                                    maximum: 2147483647
+                                    minimum: -2147483648
                                     type: integer
                                   nodeAffinityPolicy:
                                     type: string
@@ -3345,6 +3401,8 @@ spec:
                                         type: string
                                       partition:
                                         format: int32
+                                        maximum: 2147483647
+                                        minimum: -2147483648
                                         type: integer
                                       readOnly:
                                         type: boolean
@@ -3432,6 +3490,8 @@ spec:
                                     properties:
                                       defaultMode:
                                         format: int32
+                                        maximum: 2147483647
+                                        minimum: -2147483648
                                         type: integer
                                       defaultUser:
                                         format: int64
@@ -3443,6 +3503,8 @@ spec:
                                               type: string
                                             mode:
                                               format: int32
+                                              maximum: 2147483647
+                                              minimum: -2147483648
                                               type: integer
                                             path:
                                               type: string
@@ -3488,6 +3550,8 @@ spec:
                                     properties:
                                       defaultMode:
                                         format: int32
+                                        maximum: 2147483647
+                                        minimum: -2147483648
                                         type: integer
                                       defaultUser:
                                         format: int64
@@ -3507,6 +3571,8 @@ spec:
                                               x-kubernetes-map-type: atomic
                                             mode:
                                               format: int32
+                                              maximum: 2147483647
+                                              minimum: -2147483648
                                               type: integer
                                             path:
                                               type: string
@@ -3518,7 +3584,7 @@ spec:
                                                   anyOf:
                                                   - type: integer
                                                   - type: string
-                                                  pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                                  pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
                                                   x-kubernetes-int-or-string: true
                                                 resource:
                                                   type: string
@@ -3541,12 +3607,14 @@ spec:
                                         type: string
                                       mode:
                                         format: int32
+                                        maximum: 2147483647
+                                        minimum: -2147483648
                                         type: integer
                                       sizeLimit:
                                         anyOf:
                                         - type: integer
                                         - type: string
-                                        pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                        pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
                                         x-kubernetes-int-or-string: true
                                     type: object
                                   ephemeral:
@@ -3596,7 +3664,7 @@ spec:
                                                       anyOf:
                                                       - type: integer
                                                       - type: string
-                                                      pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                                      pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
                                                       x-kubernetes-int-or-string: true
                                                     type: object
                                                   requests:
@@ -3604,7 +3672,7 @@ spec:
                                                       anyOf:
                                                       - type: integer
                                                       - type: string
-                                                      pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                                      pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
                                                       x-kubernetes-int-or-string: true
                                                     type: object
                                                 type: object
@@ -3653,6 +3721,8 @@ spec:
                                         type: string
                                       lun:
                                         format: int32
+                                        maximum: 2147483647
+                                        minimum: -2147483648
                                         type: integer
                                       readOnly:
                                         type: boolean
@@ -3702,6 +3772,8 @@ spec:
                                         type: string
                                       partition:
                                         format: int32
+                                        maximum: 2147483647
+                                        minimum: -2147483648
                                         type: integer
                                       pdName:
                                         type: string
@@ -3766,6 +3838,8 @@ spec:
                                         type: string
                                       lun:
                                         format: int32
+                                        maximum: 2147483647
+                                        minimum: -2147483648
                                         type: integer
                                       portals:
                                         items:
@@ -3835,6 +3909,8 @@ spec:
                                     properties:
                                       defaultMode:
                                         format: int32
+                                        maximum: 2147483647
+                                        minimum: -2147483648
                                         type: integer
                                       defaultUser:
                                         format: int64
@@ -3893,6 +3969,8 @@ spec:
                                                         type: string
                                                       mode:
                                                         format: int32
+                                                        maximum: 2147483647
+                                                        minimum: -2147483648
                                                         type: integer
                                                       path:
                                                         type: string
@@ -3929,6 +4007,8 @@ spec:
                                                         x-kubernetes-map-type: atomic
                                                       mode:
                                                         format: int32
+                                                        maximum: 2147483647
+                                                        minimum: -2147483648
                                                         type: integer
                                                       path:
                                                         type: string
@@ -3940,7 +4020,7 @@ spec:
                                                             anyOf:
                                                             - type: integer
                                                             - type: string
-                                                            pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                                            pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
                                                             x-kubernetes-int-or-string: true
                                                           resource:
                                                             type: string
@@ -3969,6 +4049,8 @@ spec:
                                                   type: string
                                                 maxExpirationSeconds:
                                                   format: int32
+                                                  maximum: 2147483647
+                                                  minimum: -2147483648
                                                   type: integer
                                                 signerName:
                                                   type: string
@@ -3992,6 +4074,8 @@ spec:
                                                         type: string
                                                       mode:
                                                         format: int32
+                                                        maximum: 2147483647
+                                                        minimum: -2147483648
                                                         type: integer
                                                       path:
                                                         type: string
@@ -4119,6 +4203,8 @@ spec:
                                     properties:
                                       defaultMode:
                                         format: int32
+                                        maximum: 2147483647
+                                        minimum: -2147483648
                                         type: integer
                                       defaultUser:
                                         format: int64
@@ -4130,6 +4216,8 @@ spec:
                                               type: string
                                             mode:
                                               format: int32
+                                              maximum: 2147483647
+                                              minimum: -2147483648
                                               type: integer
                                             path:
                                               type: string
@@ -4373,7 +4461,7 @@ spec:
                                         anyOf:
                                         - type: integer
                                         - type: string
-                                        pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                        pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
                                         x-kubernetes-int-or-string: true
                                       resource:
                                         type: string
@@ -4478,7 +4566,7 @@ spec:
                                 anyOf:
                                 - type: integer
                                 - type: string
-                                pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
                                 x-kubernetes-int-or-string: true
                               type: object
                             requests:
@@ -4486,7 +4574,7 @@ spec:
                                 anyOf:
                                 - type: integer
                                 - type: string
-                                pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?[0-9]{1,2}))?$
                                 x-kubernetes-int-or-string: true
                               type: object
                           type: object
@@ -4546,6 +4634,7 @@ spec:
                       description: MaxProcesses bounds the processes in each pod.
                         At the limit, the longest idle one makes room.
                       format: int32
+                      maximum: 2147483647
                       minimum: 1
                       type: integer
                     name:
@@ -4870,6 +4959,8 @@ spec:
                     description: Count is the number of keys that open sessions and
                       links, the one that seals included.
                     format: int32
+                    maximum: 2147483647
+                    minimum: -2147483648
                     type: integer
                   created:
                     description: Created is when the key that now seals was made.
@@ -4892,10 +4983,14 @@ spec:
               readyReplicas:
                 description: ReadyReplicas is the number of pods that are ready.
                 format: int32
+                maximum: 2147483647
+                minimum: -2147483648
                 type: integer
               replicas:
                 description: Replicas is the number of pods.
                 format: int32
+                maximum: 2147483647
+                minimum: -2147483648
                 type: integer
               selector:
                 description: Selector is the label selector of the pods, for autoscalers.
@@ -4907,11 +5002,15 @@ spec:
               tenants:
                 description: Tenants is the number of active tenants.
                 format: int32
+                maximum: 2147483647
+                minimum: -2147483648
                 type: integer
               tools:
                 description: Tools is the number of declared tools and upstreams'
                   tools in service, without the built-in ones.
                 format: int32
+                maximum: 2147483647
+                minimum: -2147483648
                 type: integer
               upstreams:
                 description: Upstreams is the state of each upstream.
@@ -4951,6 +5050,8 @@ spec:
                     tools:
                       description: Tools is the number of its tools in service.
                       format: int32
+                      maximum: 2147483647
+                      minimum: -2147483648
                       type: integer
                   required:
                   - name
