@@ -279,11 +279,12 @@ func TestOnlyAJobThatItsServerSignedIsRun(t *testing.T) {
 	w := newJobWorld(t)
 	signed := get(w.world, w.startJob("main").name, &v1alpha1.McpJob{})
 	demo := w.tenants.Current().ByID("demo")
+	unsigned, other := filestore.NewID(demo.UID), filestore.NewID(demo.UID)
 	for name, change := range map[string]func(*v1alpha1.McpJobSpec){
-		"s-unsigned":   func(s *v1alpha1.McpJobSpec) { s.JobID, s.Signature = "unsigned", "none" },
-		"s-other":      func(s *v1alpha1.McpJobSpec) { s.JobID, s.Tenant, s.TenantUID = "other", demo.ID, demo.UID },
-		"s-copied":     func(*v1alpha1.McpJobSpec) {},
-		"gone-nowhere": func(s *v1alpha1.McpJobSpec) { s.Server = "gone" },
+		"s-" + unsigned: func(s *v1alpha1.McpJobSpec) { s.JobID, s.Signature = unsigned, "none" },
+		"s-" + other:    func(s *v1alpha1.McpJobSpec) { s.JobID, s.Tenant, s.TenantUID = other, demo.ID, demo.UID },
+		"s-copied":      func(*v1alpha1.McpJobSpec) {},
+		"gone-nowhere":  func(s *v1alpha1.McpJobSpec) { s.Server = "gone" },
 	} {
 		forged := &v1alpha1.McpJob{ObjectMeta: metav1.ObjectMeta{Name: name, Namespace: w.namespace}, Spec: signed.Spec}
 		change(&forged.Spec)
@@ -297,4 +298,30 @@ func TestOnlyAJobThatItsServerSignedIsRun(t *testing.T) {
 		changed.Spec.Tool = "other"
 		return mentions(fmt.Sprint(cluster.Update(t.Context(), changed)), []string{"only cancelled can be changed"})
 	})
+}
+
+func TestASignedJobTakesOverNoSecret(t *testing.T) {
+	w := newJobWorld(t)
+	ring, err := seal.NewRing(w.snapshot().Keys)
+	w.must(err)
+	owner := w.tenants.Current().ByID("main")
+	submit := func(id string) error {
+		ticket := job.Ticket{Server: "s", Tenant: owner.ID, TenantUID: owner.UID, Tool: "work", JobID: id}
+		return cluster.Create(t.Context(), &v1alpha1.McpJob{
+			ObjectMeta: metav1.ObjectMeta{Name: ticket.Name(), Namespace: w.namespace},
+			Spec: v1alpha1.McpJobSpec{
+				Server: "s", Tenant: owner.ID, TenantUID: owner.UID, Tool: "work", JobID: id, Signature: ticket.Sign(ring), SubmittedAt: metav1.NowMicro(),
+			},
+		})
+	}
+	w.must(mentions(fmt.Sprint(submit("keys")), []string{"spec.jobID"}))
+
+	id := filestore.NewID(owner.UID)
+	name := "s-" + id
+	w.secret(name, "password", "theirs")
+	w.must(submit(id))
+	testJob{jobWorld: w, name: name}.awaitPhase(v1alpha1.JobFailed)
+	if secret := get(w.world, name, &corev1.Secret{}); string(secret.Data["password"]) != "theirs" || len(secret.OwnerReferences) > 0 {
+		t.Errorf("the Secret has become %+v", secret)
+	}
 }

@@ -3,12 +3,15 @@ package controller
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -65,14 +68,28 @@ func (r *jobReconciler) launch(ctx context.Context, j *v1alpha1.McpJob, publishe
 	if err != nil {
 		return standing{v1alpha1.JobFailed, err.Error()}, nil
 	}
-	secret := render.JobSecret(server, tool, j, *assignment)
-	if err = r.client.Create(ctx, secret); apierrors.IsAlreadyExists(err) {
-		err = r.client.Update(ctx, secret)
-	}
-	if err == nil {
+	if err = r.storeAssignment(ctx, j, render.JobSecret(server, tool, j, *assignment)); err == nil {
 		err = r.start(ctx, batch, wanted)
 	}
 	return refusedOr(standing{v1alpha1.JobPending, podComing}, err)
+}
+
+var errSecretTaken = errors.New("a Secret of the job's name exists and does not belong to it, so it is left alone; start the job again")
+
+// storeAssignment replaces only the job's own Secret, since the runtime chooses the name.
+func (r *jobReconciler) storeAssignment(ctx context.Context, j *v1alpha1.McpJob, secret *corev1.Secret) error {
+	if err := r.client.Create(ctx, secret); !apierrors.IsAlreadyExists(err) {
+		return err
+	}
+	current := secretMetadata(secret.Name)
+	if err := r.live.Get(ctx, client.ObjectKeyFromObject(secret), current); err != nil {
+		return err
+	}
+	if !metav1.IsControlledBy(current, j) {
+		return errSecretTaken
+	}
+	secret.ResourceVersion = current.ResourceVersion
+	return r.client.Update(ctx, secret)
 }
 
 // start resumes a suspended Job, or creates a running one if there is none for today's spec.
@@ -96,6 +113,8 @@ func (r *jobReconciler) suspend(ctx context.Context, batch *batchv1.Job, suspend
 // refusedOr turns the API server's verdict on a write into words, and is otherwise next.
 func refusedOr(next standing, err error) (standing, error) {
 	switch {
+	case errors.Is(err, errSecretTaken):
+		return standing{v1alpha1.JobFailed, err.Error()}, nil
 	case apierrors.IsInvalid(err), apierrors.IsRequestEntityTooLargeError(err):
 		return standing{v1alpha1.JobFailed, fmt.Sprintf("Kubernetes refused the job: %v; the administrator must correct the tool's job.pod", err)}, nil
 	case apierrors.IsForbidden(err):
