@@ -97,7 +97,7 @@ func (s *sources) release(server client.ObjectKey, before, now map[sourceKey]boo
 	}
 }
 
-func (s *sources) fetch(ctx context.Context, key sourceKey, version string) error {
+func (s *sources) fetch(ctx context.Context, key sourceKey, version string) (contents, error) {
 	read := contents{version: version}
 	var err error
 	if key.kind == secretKind {
@@ -112,12 +112,12 @@ func (s *sources) fetch(ctx context.Context, key sourceKey, version string) erro
 	if apierrors.IsNotFound(err) {
 		read.err = compile.ErrNotFound
 	} else if err != nil {
-		return fmt.Errorf("read %s %s: %w", key.kind, key.Name, err)
+		return read, fmt.Errorf("read %s %s: %w", key.kind, key.Name, err)
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.entries[key].contents = read
-	return nil
+	return read, nil
 }
 
 // metadata reads an object's metadata from the cache. It is nil if there is no such object.
@@ -136,15 +136,16 @@ type lookup struct {
 	server   client.ObjectKey
 	metadata func(sourceKey) (*metav1.PartialObjectMetadata, error)
 
-	reads   map[sourceKey]bool
-	fetched map[sourceKey]bool
+	reads map[sourceKey]bool
+	// fetched is the pass's own, since another server's slower read may put older contents in sources.
+	fetched map[sourceKey]*contents
 	wanted  map[sourceKey]string
 	err     error
 }
 
 func (s *sources) lookup(ctx context.Context, server client.ObjectKey) *lookup {
 	return &lookup{
-		sources: s, server: server, reads: map[sourceKey]bool{}, fetched: map[sourceKey]bool{}, wanted: map[sourceKey]string{},
+		sources: s, server: server, reads: map[sourceKey]bool{}, fetched: map[sourceKey]*contents{}, wanted: map[sourceKey]string{},
 		metadata: func(key sourceKey) (*metav1.PartialObjectMetadata, error) { return metadata(ctx, s.cache, key) },
 	}
 }
@@ -176,7 +177,9 @@ func (l *lookup) read(kind, name string) (map[string]string, error) {
 	switch {
 	case object == nil:
 		return nil, compile.ErrNotFound
-	case object.ResourceVersion != known.version && !l.fetched[key]:
+	case l.fetched[key] != nil:
+		known = *l.fetched[key]
+	case object.ResourceVersion != known.version:
 		l.wanted[key] = object.ResourceVersion
 		return nil, compile.ErrNotFound
 	}
@@ -191,8 +194,12 @@ func (l *lookup) fetchWanted(ctx context.Context) (fetched bool, err error) {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(parallelReads)
 	for key, version := range l.wanted {
-		l.fetched[key] = true
-		group.Go(func() error { return l.sources.fetch(ctx, key, version) })
+		read := new(contents)
+		l.fetched[key] = read
+		group.Go(func() (err error) {
+			*read, err = l.sources.fetch(ctx, key, version)
+			return err
+		})
 	}
 	clear(l.wanted)
 	return true, group.Wait()
