@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"unicode/utf8"
 
 	"evamcp.dev/operator/runtime/command"
 	"evamcp.dev/operator/runtime/expr"
@@ -56,6 +57,10 @@ func (t commandTool) run(ctx context.Context, c *call) (*expr.Value, error) {
 	files, err := c.saveOutputs(ctx, dir)
 	if err != nil {
 		return nil, err
+	}
+	if stored, _ := files.Items(); len(stored) == 0 && !utf8.ValidString(stdout.text.String()) { // beside files, it is only a log
+		return nil, errors.New("the program has run, but what it printed is not UTF-8 text; give it its input in UTF-8, " +
+			"or have the administrator convert its output or write it to a file in out/")
 	}
 	output := expr.String(stdout.text.String())
 	c.scope.Response = expr.Object(

@@ -57,7 +57,7 @@ func TestCommandsRunWithinTheCall(t *testing.T) {
 		{"a Secret reaches env", "shell", script(`test "$KEY" = key/main`), `{"output":"","files":[]}`},
 		{"text stays text in env and stdin", "streams", `{"text":"$(id) 'я'"}`, `0:main|$(id) 'я'|$(id) 'я'`},
 		{"an absent argument sets nothing", "streams", `{}`, `0:main|unset|`},
-		{"bytes that are not UTF-8 do not break the result", "shell", script(`printf 'a\377'`), `{"output":"a\ufffd","files":[]}`},
+		{"output in windows-1251 is not passed off as text", "shell", script(`printf '\344\340'`), "error: is not UTF-8 text"},
 		{"a failure has the end of stderr, masked", "shell", script(`echo "bad $KEY" >&2; exit 4`), "error: exited with code 4: bad [secret]"},
 		{"the timeout ends it", "slow", "", "error: timeout of 100ms"},
 		{"a flood ends it", "shell", script("exec yes"), "error: more than the limit of 16 MiB"},
@@ -69,6 +69,13 @@ func TestCommandsRunWithinTheCall(t *testing.T) {
 	})
 	if left, _ := filepath.Glob(server.Options.WorkDir + "/*/*"); len(left) > 0 {
 		t.Errorf("the runs left %v", left)
+	}
+}
+
+func TestACommandsFilesAreKeptWhateverItPrints(t *testing.T) {
+	result := serveREST(t, commandTools, nil).Connect("main").Call("shell", script(`printf 'a\377'; echo >out/a.txt`))
+	if !strings.Contains(result, `"fileName":"a.txt"`) {
+		t.Errorf("the file is not in %s", result)
 	}
 }
 

@@ -71,7 +71,7 @@ func launch(confined bool) string {
 	}
 	program, _ := syscall.Getenv(programVariable)
 	err := syscall.Exec(program, list(argumentPrefix), list(variablePrefix))
-	return err.Error() + "; check that it exists with its interpreter, is executable, is built for this machine, " +
+	return err.Error() + "; check that it exists with its interpreter, is executable, has no CRLF line ends, is built for this machine, " +
 		"and does not lie among the server's own files"
 }
 
