@@ -112,7 +112,7 @@ func listen(ctx context.Context, flag, address string) (net.Listener, error) {
 	if _, _, err := net.SplitHostPort(address); err != nil {
 		return nil, usagef("%s %q is not HOST:PORT; write it like 127.0.0.1:8080", flag, address)
 	}
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
+	listener, err := app.Listen(ctx, address)
 	if err != nil {
 		return nil, fmt.Errorf("%w; give %s another address, such as 127.0.0.1:0 for any free port", err, flag)
 	}
