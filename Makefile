@@ -95,8 +95,8 @@ test-e2e: need-kubectl ## Run the end-to-end tests on a new kind cluster; needs 
 	hack/kind/run.sh $(KIND_CLUSTER) $(MAKE) e2e
 
 .PHONY: bench
-bench: build ## Measure speed and memory against the baselines.
-	$(TEST) -tags bench -run '^$$' -bench . -benchtime 1x -timeout 30m ./test/bench
+bench: build need-weed ## Measure speed and memory against the baselines.
+	assets=$$(hack/envtest.sh $(TOOLS)); KUBEBUILDER_ASSETS=$$assets $(TEST) -tags bench -run '^$$' -bench . -benchtime 1x -timeout 30m ./test/bench
 
 .PHONY: bench-cluster
 bench-cluster: images need-helm need-kubectl ## Measure the rows that need the cluster in KUBECONFIG.
@@ -105,7 +105,7 @@ bench-cluster: images need-helm need-kubectl ## Measure the rows that need the c
 .PHONY: tools
 tools: need-actionlint need-golangci-lint need-interop ## Install every third-party program ahead of time.
 
-.PHONY: need-helm need-kubectl need-actionlint need-golangci-lint need-prometheus need-npm need-interop
+.PHONY: need-helm need-kubectl need-actionlint need-golangci-lint need-prometheus need-npm need-weed need-interop
 need-helm:
 	@$(NEED) helm kubernetes-helm=4.2
 need-kubectl:
@@ -118,9 +118,10 @@ need-prometheus:
 	@$(NEED) prometheus && $(NEED) promtool
 need-npm: test/interop/node_modules/.package-lock.json
 	@$(NEED) node nodejs=22
-need-interop: need-npm need-helm need-kubectl need-prometheus
-	@$(NEED) fastmcp python=3.12 fastmcp=3.1 mcp=1.28
+need-weed:
 	@$(NEED) weed seaweedfs=4.18
+need-interop: need-npm need-helm need-weed need-kubectl need-prometheus
+	@$(NEED) fastmcp python=3.12 fastmcp=3.1 mcp=1.28
 	@$(NEED) tesseract tesseract=5
 	@$(NEED) pdfinfo poppler
 

@@ -25,16 +25,20 @@ type call struct {
 	span     observe.Span
 
 	ctx    context.Context
-	cancel context.CancelCauseFunc
+	cancel context.CancelCauseFunc // nil in a brief exchange
 }
 
 func (c *call) start(ctx context.Context, e *Exchange, message *wire.Message, out Sender) {
 	c.exchange, c.state = e, e.state
 	c.client = client{questions: &e.gateway.questions, chat: e.caller.Chat, out: out}
 	c.Request = source.Request{Caller: e.caller, Message: message, Header: e.header, Client: &c.client}
-	if c.Primary != nil {
+	switch {
+	case e.Brief():
+		c.ctx = ctx
+		return
+	case c.Primary != nil:
 		c.ctx, c.cancel = c.Primary.Within(ctx)
-	} else {
+	default:
 		c.ctx, c.cancel = context.WithCancelCause(ctx)
 	}
 	e.gateway.calls.add(e.chat, c)
@@ -42,10 +46,10 @@ func (c *call) start(ctx context.Context, e *Exchange, message *wire.Message, ou
 
 // finish runs the request and appends its response.
 func (c *call) finish(dst []byte) (response []byte, status int) {
-	gateway := c.exchange.gateway
-	defer c.cancel(nil)
-	defer gateway.calls.remove(c.exchange.chat, c)
-
+	if c.cancel != nil {
+		defer c.cancel(nil)
+		defer c.exchange.gateway.calls.remove(c.exchange.chat, c)
+	}
 	c.result.JSON = wire.BeginResult(dst, c.Message.ID)
 	start := len(c.result.JSON)
 	err := context.Cause(c.ctx)

@@ -25,8 +25,7 @@ type Exchange struct {
 	batch    bool
 	calls    []call
 
-	oneMessage [1]*wire.Message // room for the usual case, to save allocations
-	oneCall    [1]call
+	oneMessage [1]*wire.Message // room for the usual case, to save an allocation
 }
 
 // Receive reads data and checks it against the session, which an initialize request changes.
@@ -143,8 +142,7 @@ func (e *Exchange) relays(message *wire.Message) bool {
 // It returns how many requests Finish must answer, and whether an answer or a
 // cancellation found no call here, so that it may be meant for another replica.
 func (e *Exchange) Start(ctx context.Context, out Sender) (requests int, stray bool) {
-	e.calls = e.oneCall[:0]
-	if e.batch {
+	if !e.IsNotification() {
 		e.calls = make([]call, 0, len(e.messages))
 	}
 	for _, message := range e.messages {
@@ -168,6 +166,13 @@ func (e *Exchange) deliver(message *wire.Message) bool {
 		e.state.Relay.Notify(e.caller, message)
 	}
 	return true
+}
+
+// Brief reports whether this is one request that does no work for a tenant, and
+// waits for nothing but a cold list. It needs neither cancelling nor keeping alive.
+func (e *Exchange) Brief() bool {
+	method := e.messages[0].Method
+	return !e.batch && (method == "initialize" || method == "server/discover" || method == "tools/list" || method == "ping")
 }
 
 // Listens reports whether this is a subscriptions/listen request, which lasts until it is cancelled.

@@ -5,7 +5,6 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"net/http"
-	"slices"
 	"strings"
 
 	"evamcp.dev/operator/runtime/seal"
@@ -92,8 +91,11 @@ func listDigest(ids []string) string {
 // Resume opens a session id, and checks a later request's claims against it (rule S2).
 func (g *Gateway) Resume(kind Kind, id string, claims Claims) (Session, *wire.Error) {
 	contents, err := g.ring.Open(seal.Purpose(kind), id)
-	line := strings.SplitN(string(contents), "\n", sessionLines)
-	if err != nil || len(line) != sessionLines || line[0] != sessionVersion || g.ended.has(line[1]) {
+	var line [sessionLines]string
+	for i, rest := 0, string(contents); i < sessionLines; i++ {
+		line[i], rest, _ = strings.Cut(rest, "\n")
+	}
+	if err != nil || line[0] != sessionVersion || g.ended.has(line[1]) {
 		return Session{}, g.UnknownSession()
 	}
 	s := Session{
@@ -116,10 +118,10 @@ func (s *Session) keepTenants(primary, list, digest string) *wire.Error {
 			"this session's list of tenants is too long for its id; repeat %s and %s on every request", wire.HeaderTenant, wire.HeaderTenants)
 	case digest != "":
 		agrees = agrees && listDigest(s.tenants.Allowed) == digest
+	case s.listed:
+		agrees = agrees && strings.Join(s.tenants.Allowed, ",") == list
 	case primary != "":
-		opening := tenant.Claim{Primary: primary, Allowed: strings.Split(list, ",")}
-		agrees = agrees && (!s.listed || slices.Equal(s.tenants.Allowed, opening.Allowed))
-		s.tenants = opening
+		s.tenants = tenant.Claim{Primary: primary, Allowed: strings.Split(list, ",")}
 	}
 	if !agrees {
 		return wire.Refusef(http.StatusForbidden, "this session was opened for other tenants; open a new connection to change them")

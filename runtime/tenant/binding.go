@@ -36,6 +36,7 @@ func ParseClaim(primaries, lists []string) (Claim, *wire.Error) {
 func splitIDs(values []string) []string {
 	var ids []string
 	for _, value := range values {
+		ids = slices.Grow(ids, strings.Count(value, ",")+1)
 		for id := range strings.SplitSeq(value, ",") {
 			if id = strings.TrimSpace(id); id != "" {
 				ids = append(ids, id)

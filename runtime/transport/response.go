@@ -16,6 +16,8 @@ const (
 	keepAliveInterval = 20 * time.Second
 	// writeTimeout is how long a client may take to read one message.
 	writeTimeout = time.Minute
+	// countedByServer is a size up to which net/http states a response's length itself.
+	countedByServer = 1024
 )
 
 var (
@@ -118,7 +120,9 @@ func writeJSON(w http.ResponseWriter, message []byte, status int) {
 	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(writeTimeout))
 	header := w.Header()
 	header["Content-Type"] = jsonType
-	header["Content-Length"] = []string{strconv.Itoa(len(message))}
+	if len(message) > countedByServer {
+		header["Content-Length"] = []string{strconv.Itoa(len(message))}
+	}
 	w.WriteHeader(status)
 	_, _ = w.Write(message)
 }

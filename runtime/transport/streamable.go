@@ -110,7 +110,9 @@ func (h *Handler) post(w http.ResponseWriter, r *http.Request, session *gateway.
 		w.WriteHeader(http.StatusAccepted)
 		return nil
 	}
-	defer res.keepAlive().Stop()
+	if !exchange.Brief() {
+		defer res.keepAlive().Stop()
+	}
 	reply := wire.NewBuffer()
 	defer reply.Release()
 	var status int
