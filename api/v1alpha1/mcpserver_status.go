@@ -54,6 +54,9 @@ type KeysStatus struct {
 	// Rotation is the value of the evamcp.dev/rotate-keys annotation whose rotation was last completed.
 	// +optional
 	Rotation string `json:"rotation,omitempty"`
+	// Revocation is the value of the evamcp.dev/revoke-keys annotation that was last carried out.
+	// +optional
+	Revocation string `json:"revocation,omitempty"`
 }
 
 // UpstreamStatus is the state of one upstream.

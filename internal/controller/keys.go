@@ -57,7 +57,9 @@ func (p *pass) ensureKeys(ctx context.Context) error {
 		return p.absorb(err)
 	}
 	p.keys = ring.keys
-	p.status.Keys = &v1alpha1.KeysStatus{Created: metav1.NewTime(ring.keys[0].Created), Count: int32(len(ring.keys)), Rotation: ring.rotated}
+	p.status.Keys = &v1alpha1.KeysStatus{
+		Created: metav1.NewTime(ring.keys[0].Created), Count: int32(len(ring.keys)), Rotation: ring.rotated, Revocation: ring.revoked,
+	}
 	if ring.stagedFor != "" {
 		p.note(progressing("a new key is staged, and seals once every pod has it"))
 		p.retryWithin(recheckInterval)
@@ -93,7 +95,7 @@ func (p *pass) recoverKeys(secret *corev1.Secret) (keyRing, *keyNews, error) {
 	switch {
 	case len(ring.keys) > 0:
 		if p.status.Keys != nil {
-			ring.rotated = p.status.Keys.Rotation
+			ring.rotated, ring.revoked = p.status.Keys.Rotation, p.status.Keys.Revocation
 		}
 		return ring, &keyNews{corev1.EventTypeWarning, "KeysRestored", "Secret " + name + " was missing or damaged, and was restored from the " +
 			"snapshot, so sessions and links keep working; to replace the keys, set the annotation " + v1alpha1.RevokeKeysAnnotation}, nil

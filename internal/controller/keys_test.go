@@ -105,3 +105,13 @@ func TestAKeyRingWithNoCopyIsReplacedOnlyIfDeletedAndLoudly(t *testing.T) {
 	w.await(v1alpha1.ReasonServing)
 	w.as("main").gets(said("main"))
 }
+
+func TestRestoringTheKeysSwallowsNoRevocation(t *testing.T) {
+	w := serving(t, twoTenants, whoami)
+	before, _ := w.as("main").open(w.pods()[0])
+	w.whileStopped(func() {
+		w.remove("s-keys", &corev1.Secret{})
+		w.annotate(v1alpha1.RevokeKeysAnnotation, "leak")
+	})
+	before.gets("HTTP 404")
+}

@@ -4966,6 +4966,10 @@ spec:
                     description: Created is when the key that now seals was made.
                     format: date-time
                     type: string
+                  revocation:
+                    description: Revocation is the value of the evamcp.dev/revoke-keys
+                      annotation that was last carried out.
+                    type: string
                   rotation:
                     description: Rotation is the value of the evamcp.dev/rotate-keys
                       annotation whose rotation was last completed.
