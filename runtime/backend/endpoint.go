@@ -168,6 +168,7 @@ func (e *Endpoint) derivedSecrets(c *Client) (derived []string) {
 		if strings.Contains(secret, "://") && strings.Contains(secret, c.URL.Host) {
 			derived = append(derived, c.URL.Hostname())
 		}
+		derived = append(derived, keysWithin(secret)...)
 	}
 	for name, template := range e.headers {
 		if uses, value := template.Uses(), c.header.Get(name); anySecret(uses.TenantValues, c.tenant.Values) || anySecret(uses.ServerValues, c.tenant.ServerValues) {
@@ -175,6 +176,23 @@ func (e *Endpoint) derivedSecrets(c *Client) (derived []string) {
 		}
 	}
 	return derived
+}
+
+// keysWithin returns the parts of a secret address that are long enough to be a key, as a webhook's is.
+// A service's error tends to echo the path and the query alone.
+func keysWithin(secret string) []string {
+	const shortestKey = 8
+	address, err := parseURL(secret)
+	if err != nil {
+		return nil
+	}
+	parts := strings.Split(address.Path, "/")
+	for parameter := range strings.SplitSeq(address.RawQuery, "&") {
+		_, sent, _ := strings.Cut(parameter, "=")
+		plain, _ := url.QueryUnescape(sent)
+		parts = append(parts, sent, plain)
+	}
+	return slices.DeleteFunc(parts, func(part string) bool { return len(part) < shortestKey })
 }
 
 func anySecret(uses []snapshot.ValueUse, values snapshot.Values) bool {

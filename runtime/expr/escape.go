@@ -67,11 +67,24 @@ func (t *Text) joinPath(pieces []Piece) (string, error) {
 			break
 		}
 		segment, _, _ := strings.Cut(path[strings.LastIndexByte(path[:start], '/')+1:], "/")
-		if segment == "" || segment == "." || segment == ".." {
-			return "", fmt.Errorf("%s: a path segment comes out as %q, which would name another address; give another value", t.field, segment)
+		if plain, _ := url.PathUnescape(segment); leavesItsPlace(plain) {
+			return "", fmt.Errorf("%s: a path segment comes out as %.200q, which would name another address; give another value", t.field, plain)
 		}
 	}
 	return joined.String(), nil
+}
+
+// leavesItsPlace reports whether a segment names its parent or something above that.
+// It looks within, because many servers and proxies decode slashes before they resolve dots.
+func leavesItsPlace(segment string) bool {
+	named := false
+	for part := range strings.FieldsFuncSeq(segment, func(r rune) bool { return r == '/' || r == '\\' }) {
+		if part == ".." {
+			return true
+		}
+		named = named || part != "."
+	}
+	return !named
 }
 
 // URL renders an address. An expression at its start is taken as an address itself;

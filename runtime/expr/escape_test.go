@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"math/rand/v2"
 	"net/url"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -57,6 +58,8 @@ func TestValuesAreEscapedForTheirPlace(t *testing.T) {
 	}
 }
 
+var climbsOrIsBlank = regexp.MustCompile(`(^|[/\\])\.\.($|[/\\])|^[./\\]?$|^(\.?[/\\])+\.?$`)
+
 func TestAnyTextComesBackUnchanged(t *testing.T) {
 	random, alphabet := rand.New(rand.NewPCG(1, 2)), []rune("./\\?#%&=+;'\"{}$ \n\x00aЯ😀")
 	path, body := compileText(t, "/a/${args.text}/b?q=${args.text}&r=1"), compileText(t, `["${args.text}",${args.text}]`)
@@ -72,7 +75,7 @@ func TestAnyTextComesBackUnchanged(t *testing.T) {
 			t.Fatalf("%q gave the body %s", text, data)
 		}
 		rendered, err := path.Path(scopeWithText(text))
-		if refused := text == "" || text == "." || text == ".."; refused != (err != nil) {
+		if refused := climbsOrIsBlank.MatchString(text); refused != (err != nil) {
 			t.Fatalf("%q gave the error %v", text, err)
 		} else if refused {
 			continue

@@ -64,7 +64,8 @@ func (a *arguments) shapeOf(args wire.Object) (shape uint8, known bool) {
 }
 
 func (a *arguments) completeAndValidate(schema *jsonschema.Schema, args wire.Object) (_ wire.Object, err error) {
-	values := make(map[string]any, len(args))
+	values := make(map[string]any, min(len(args), maxValues))
+	var d decoder
 	for _, arg := range args {
 		name := string(arg.Key)
 		switch {
@@ -73,7 +74,7 @@ func (a *arguments) completeAndValidate(schema *jsonschema.Schema, args wire.Obj
 		case arg.Value[0] == '"' && slices.Contains(a.opaque, name):
 			values[name] = ""
 		default:
-			if values[name], err = decode(arg.Value); err != nil {
+			if values[name], err = d.decode(arg.Value); err != nil {
 				return nil, fmt.Errorf("%.100s: %w", name, err)
 			}
 		}
@@ -91,22 +92,30 @@ func (a *arguments) completeAndValidate(schema *jsonschema.Schema, args wire.Obj
 	return args, nil
 }
 
+// maxValues bounds the validator's memory, which is hundreds of bytes for a value that may take two to send.
+const maxValues = 100_000
+
+// decoder counts the values in the arguments of one call.
+type decoder struct{ values int }
+
 // decode reads checked JSON into the types that the validator takes. It refuses a repeated key,
 // of which the validator would see one value and a backend perhaps the other.
-func decode(raw []byte) (any, error) {
+func (d *decoder) decode(raw []byte) (any, error) {
 	tokens := fastjson.NewTokenizer(raw)
 	tokens.Next()
-	return decodeValue(tokens)
+	return d.value(tokens)
 }
 
-func decodeValue(tokens *fastjson.Tokenizer) (any, error) {
-	switch {
+func (d *decoder) value(tokens *fastjson.Tokenizer) (any, error) {
+	switch d.values++; {
+	case d.values > maxValues:
+		return nil, fmt.Errorf("the arguments are above the limit of %d values; send fewer at a time, or move them as a file", maxValues)
 	case tokens.Delim == '{':
-		return decodeObject(tokens)
+		return d.object(tokens)
 	case tokens.Delim == '[':
 		items := []any{}
 		for nextItem(tokens) {
-			item, err := decodeValue(tokens)
+			item, err := d.value(tokens)
 			if err != nil {
 				return nil, err
 			}
@@ -123,7 +132,7 @@ func decodeValue(tokens *fastjson.Tokenizer) (any, error) {
 	return tokens.Value.True(), nil
 }
 
-func decodeObject(tokens *fastjson.Tokenizer) (_ any, err error) {
+func (d *decoder) object(tokens *fastjson.Tokenizer) (_ any, err error) {
 	members := map[string]any{}
 	for nextItem(tokens) {
 		key := string(tokens.String())
@@ -131,7 +140,7 @@ func decodeObject(tokens *fastjson.Tokenizer) (_ any, err error) {
 			return nil, fmt.Errorf("the key %.64q is given twice", key)
 		}
 		nextItem(tokens)
-		if members[key], err = decodeValue(tokens); err != nil {
+		if members[key], err = d.value(tokens); err != nil {
 			return nil, err
 		}
 	}

@@ -19,7 +19,7 @@ func FuzzDecodeAgreesWithTheValidatorsOwnDecoder(f *testing.F) {
 		if wire.Check(data) != nil {
 			return
 		}
-		got, err := decode(data)
+		got, err := new(decoder).decode(data)
 		if want, _ := jsonschema.UnmarshalJSON(bytes.NewReader(data)); err == nil && !reflect.DeepEqual(got, want) {
 			t.Errorf("got %#v, want %#v", got, want)
 		}

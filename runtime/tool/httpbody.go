@@ -11,9 +11,13 @@ import (
 	"mime/multipart"
 	"net/http"
 	"net/textproto"
+	"net/url"
+	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
+	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
 
 	"evamcp.dev/operator/runtime/backend"
@@ -74,9 +78,17 @@ func jsonBody(template *expr.JSON) encoder {
 	}
 }
 
-func (p parameters) formBody(c *call, _ string) (body, error) {
+const formType = "application/x-www-form-urlencoded"
+
+func (p parameters) formBody(c *call, declaredType string) (body, error) {
 	form, err := p.encode(&c.scope)
-	return body{"application/x-www-form-urlencoded", []chunk{{data: []byte(form)}}}, err
+	if err != nil {
+		return body{}, err
+	}
+	if mediaType(declaredType) != formType {
+		declaredType = formType
+	}
+	return textBody([]byte(form), declaredType)
 }
 
 func plainBody(template *expr.Text) encoder {
@@ -102,15 +114,33 @@ func plainBody(template *expr.Text) encoder {
 // textBody encodes text in the charset that its type declares.
 func textBody(text []byte, contentType string) (body, error) {
 	if name := charset(contentType); name != "" {
-		encoding, err := htmlindex.Get(name)
+		target, err := htmlindex.Get(name)
+		if err == nil && mediaType(contentType) == formType {
+			text, err = recodeEscapes(text, target.NewEncoder())
+		}
 		if err == nil {
-			text, err = encoding.NewEncoder().Bytes(text)
+			text, err = target.NewEncoder().Bytes(text)
 		}
 		if err != nil {
 			return body{}, fmt.Errorf("the request cannot be written in the charset %q: %w", name, err)
 		}
 	}
 	return body{contentType, []chunk{{data: text}}}, nil
+}
+
+var nonASCIIEscapes = regexp.MustCompile(`(%[89A-F][0-9A-F])+`)
+
+// recodeEscapes puts a form's percent-encoded UTF-8 into another charset. Other escapes are the spec's own, and stay.
+func recodeEscapes(form []byte, encoder *encoding.Encoder) (_ []byte, err error) {
+	form = nonASCIIEscapes.ReplaceAllFunc(form, func(escapes []byte) []byte {
+		text, _ := url.QueryUnescape(string(escapes))
+		if err != nil || !utf8.ValidString(text) {
+			return escapes
+		}
+		text, err = encoder.String(text)
+		return []byte(expr.Escape(text))
+	})
+	return form, err
 }
 
 // multipartBody puts the files last, where servers that stream them expect them.
