@@ -93,7 +93,7 @@ func TestATenantsValueComesFromItsStrongestSource(t *testing.T) {
 			if test.problem == "" && (!reflect.DeepEqual(values, snapshot.Values{"key": test.want}) || finding.Reason != v1alpha1.ReasonActive) {
 				t.Errorf("got %+v and %+v", values, finding)
 			}
-			if test.problem != "" && (len(values) > 0 || !strings.Contains(finding.Message, test.problem) || !slices.Contains(finding.MissingValues, "key")) {
+			if _, has := values["key"]; test.problem != "" && (has || !strings.Contains(finding.Message, test.problem) || !slices.Contains(finding.MissingValues, "key")) {
 				t.Errorf("got %+v and %+v", values, finding)
 			}
 			if expectFindings(t, findings); len(s.Server.Values) > 0 {
@@ -236,7 +236,7 @@ tools: [{name: create_upload, description: A., fileInputs: [document], result: "
 `
 	s, findings := Bind(inputOf(t, fmt.Sprintf(spec, "s3"), ""))
 	expectFindings(t, findings, `spec.values[1].valueFrom the value "b" is missing: ConfigMap "none" does not exist`)
-	if got := fmt.Sprint(s.Server.Values, s.Server.Storage, len(findings.Hidden)); got != "map[a:{plain false}] {id key } 1" {
+	if got := fmt.Sprint(s.Server.Values, s.Server.Storage, len(findings.Hidden)); got != "map[a:{plain false false}] {id key } 1" {
 		t.Errorf("got %s", got)
 	}
 	_, findings = Bind(inputOf(t, fmt.Sprintf(spec, "own"), ""))

@@ -121,14 +121,19 @@ func (l lack) String() string { return fmt.Sprintf("the value %q is missing: %v"
 func (r *reader) values(from sources, uses []snapshot.ValueUse) (values snapshot.Values, lacks []lack) {
 	for _, use := range uses {
 		value, err := r.find(from, use.Name)
-		switch {
-		case err == nil && values == nil:
-			values = snapshot.Values{use.Name: value}
-		case err == nil:
-			values[use.Name] = value
-		case !use.Optional || !errors.Is(err, errUndeclared):
-			lacks = append(lacks, lack{use.Name, err})
+		if use.Optional && errors.Is(err, errUndeclared) {
+			continue
 		}
+		if err != nil {
+			if lacks = append(lacks, lack{use.Name, err}); !use.Optional {
+				continue
+			}
+			value.Unreadable = true
+		}
+		if values == nil {
+			values = snapshot.Values{}
+		}
+		values[use.Name] = value
 	}
 	return values, lacks
 }

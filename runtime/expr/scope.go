@@ -34,25 +34,31 @@ func (s *Scope) variable(name string) *Value {
 		return s.Response
 	case varTenant:
 		if t := s.Tenant; s.tenant == nil {
-			s.tenant = Object(Field{"id", String(t.ID)}, Field{"name", String(t.Name)}, Field{fieldValues, valuesObject(t.Values)})
+			s.tenant = Object(Field{"id", String(t.ID)}, Field{"name", String(t.Name)}, Field{fieldValues, s.valuesObject(varTenant, t.Values)})
 		}
 		return s.tenant
 	case varServer:
 		if t := s.Tenant; s.server == nil {
-			s.server = Object(Field{"name", String(t.Server)}, Field{fieldValues, valuesObject(t.ServerValues)})
+			s.server = Object(Field{"name", String(t.Server)}, Field{fieldValues, s.valuesObject(varServer, t.ServerValues)})
 		}
 		return s.server
 	}
 	return nil
 }
 
-func valuesObject(values snapshot.Values) *Value {
+func (s *Scope) valuesObject(owner string, values snapshot.Values) *Value {
 	fields := make([]Field, 0, len(values))
 	for name, value := range values {
-		fields = append(fields, Field{name, String(value.Text)})
+		field := Field{name, String(value.Text)}
+		if value.Unreadable {
+			field.Value = failing(&missingError{path: []string{owner, fieldValues, name}, tenant: s.Tenant})
+		}
+		fields = append(fields, field)
 	}
 	return Object(fields...)
 }
+
+func failing(err error) *Value { return Lazy(func() (*Value, error) { return nil, err }) }
 
 func (s *Scope) resolve(path []string) (*Value, error) {
 	value := s.variable(path[0])

@@ -15,6 +15,8 @@ type Value struct {
 	Text string `json:"text"`
 	// Secret is true if the text came from a Secret, and must be masked wherever we report anything.
 	Secret bool `json:"secret,omitempty"`
+	// Unreadable is true for an optional value whose source cannot be read. Unlike an absent one, it gets no fallback.
+	Unreadable bool `json:"unreadable,omitempty"`
 }
 
 // Values are values by name.
