@@ -131,6 +131,7 @@ func TestRequests(t *testing.T) {
 		"a preference for streams": {[]string{"Accept", "text/event-stream, application/json"}, whoami, 200, "event: message\ndata: {"},
 		"a batch":                  {nil, "[" + whoami + "," + cancelled7 + "," + request("ping", "") + "]", 200, `"main"}]}},{"jsonrpc":"2.0","id":1,"result":{}}]`},
 		"a batch of notifications": {nil, "[" + cancelled7 + "]", 202, ""},
+		"a batch past the limit":   {nil, "[" + strings.Repeat("1,", 100) + "1]", 400, "from 1 to 100"},
 		"an empty batch":           {nil, "[]", 400, "from 1 to 100"},
 		"a batch after its time":   {[]string{wire.HeaderRevision, "2025-06-18"}, "[" + whoami + "]", 400, "only up to"},
 		"stateless hints":          {stateless("tools/list"), request("tools/list", meta), 200, `"resultType":"complete","ttlMs":0,"cacheScope":"private"`},

@@ -51,11 +51,12 @@ func (e *Exchange) parse(data []byte) *wire.Error {
 	items := [][]byte{data}
 	if e.batch = wire.IsBatch(data); e.batch {
 		var err error
-		if items, err = wire.ParseArray(data); err != nil {
-			return wire.Errorf(wire.CodeParse, "%v", err)
-		}
-		if len(items) == 0 || len(items) > maxBatch {
+		items, err = wire.ParseShortArray(data, maxBatch)
+		if err == nil && len(items) == 0 || len(items) > maxBatch {
 			return wire.Errorf(wire.CodeInvalidRequest, "a batch must hold from 1 to %d messages", maxBatch)
+		}
+		if err != nil {
+			return wire.Errorf(wire.CodeParse, "%v", err)
 		}
 	}
 	e.messages = e.oneMessage[:0]

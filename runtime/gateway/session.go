@@ -18,7 +18,7 @@ import (
 const (
 	sessionVersion = "1"
 	sessionLines   = 10
-	// maxSessionContents keeps the sealed id under 1 KiB.
+	// maxSessionContents keeps the sealed id under 1 KiB, unless the primary's id and the origin are both very long.
 	maxSessionContents = 720
 	chatLength         = 20
 )
@@ -68,7 +68,10 @@ func (s *Session) Continue(later *Session) (restore func()) {
 
 // ID seals the session, so that any replica can resume it. Call it once the session has been bound.
 func (g *Gateway) ID(s *Session) string {
-	list, digest := strings.Join(s.tenants.Allowed, ","), ""
+	var list, digest string // neither is needed for the primary alone
+	if len(s.tenants.Allowed) > 1 {
+		list = strings.Join(s.tenants.Allowed, ",")
+	}
 	encode := func() string {
 		return strings.Join([]string{
 			sessionVersion, s.Chat, s.Home, string(s.revision), s.tenants.Primary, s.primaryUID,
@@ -76,7 +79,7 @@ func (g *Gateway) ID(s *Session) string {
 		}, "\n")
 	}
 	contents := encode()
-	if len(contents) > maxSessionContents && len(s.tenants.Allowed) > 1 {
+	if len(contents) > maxSessionContents && list != "" {
 		list, digest = "", listDigest(s.tenants.Allowed)
 		contents = encode()
 	}
@@ -103,7 +106,7 @@ func (g *Gateway) Resume(kind Kind, id string, claims Claims) (Session, *wire.Er
 		revision: wire.Revision(line[3]), capabilities: contents[len(contents)-len(line[9]):],
 	}
 	s.origin = cmp.Or(claims.origin, line[6])
-	if refusal := s.keepTenants(line[4], line[7], line[8]); refusal != nil {
+	if refusal := s.keepTenants(line[4], cmp.Or(line[7], line[4]), line[8]); refusal != nil {
 		return Session{}, g.refuse("tenant", refusal)
 	}
 	return s, nil

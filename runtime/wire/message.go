@@ -36,7 +36,7 @@ var (
 // envelope is not, it returns the message too, so that the error can carry its id.
 func Parse(data []byte) (*Message, *Error) {
 	m := new(Message)
-	var s scanner
+	s := scanner{most: MaxFields}
 	var room [4]Member
 	envelope := Object(room[:0])
 	err := s.scan(data, func() error {
@@ -50,10 +50,11 @@ func Parse(data []byte) (*Message, *Error) {
 			} else {
 				err = s.value(1)
 			}
-			if err == nil {
-				envelope = append(envelope, Member{Key: key, Value: s.since(start)})
+			if err != nil {
+				return err
 			}
-			return err
+			envelope = append(envelope, Member{Key: key, Value: s.since(start)})
+			return s.checkCount(len(envelope))
 		})
 	})
 	if err != nil {

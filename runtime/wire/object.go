@@ -2,6 +2,7 @@ package wire
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -16,8 +17,10 @@ type Member struct{ Key, Value []byte }
 type Object []Member
 
 // ParseObject splits a JSON object into its members. It refuses a repeated key.
-func ParseObject(data []byte) (Object, error) {
-	var s scanner
+func ParseObject(data []byte) (Object, error) { return parseObject(data, 0) }
+
+func parseObject(data []byte, most int) (Object, error) {
+	s := scanner{most: most}
 	var object Object
 	err := s.scan(data, func() (err error) {
 		if s.tokens.Delim != '{' {
@@ -33,8 +36,11 @@ func ParseObject(data []byte) (Object, error) {
 }
 
 // ParseArray splits a JSON array into its raw items.
-func ParseArray(data []byte) ([][]byte, error) {
-	var s scanner
+func ParseArray(data []byte) ([][]byte, error) { return ParseShortArray(data, 0) }
+
+// ParseShortArray is ParseArray, but stops with an error past most items.
+func ParseShortArray(data []byte, most int) ([][]byte, error) {
+	s := scanner{most: most}
 	var items [][]byte
 	err := s.scan(data, func() error {
 		if s.tokens.Delim != '[' {
@@ -43,7 +49,7 @@ func ParseArray(data []byte) ([][]byte, error) {
 		return s.list(0, ']', func() error {
 			item, err := s.raw(1)
 			items = append(items, item)
-			return err
+			return cmp.Or(err, s.checkCount(len(items)))
 		})
 	})
 	return items, err
@@ -89,13 +95,13 @@ func (o Object) Text(key string) string {
 	return text
 }
 
-// Object returns the members of the value of key, or nil if it is not a well-formed object.
+// Object returns the members of the value of key, or nil unless it is a well-formed object of at most MaxFields.
 func (o Object) Object(key string) Object {
 	value := o.Get(key)
 	if value == nil {
 		return nil
 	}
-	object, err := ParseObject(value)
+	object, err := parseObject(value, MaxFields)
 	if err != nil {
 		return nil
 	}

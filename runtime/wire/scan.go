@@ -4,6 +4,7 @@ package wire
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"unicode/utf8"
@@ -16,6 +17,8 @@ const (
 	MaxMessage = 16 << 20
 	// MaxDepth is how deeply JSON may nest.
 	MaxDepth = 128
+	// MaxFields is how many members a message, its params or its result, or a part such as _meta may have.
+	MaxFields = 1000
 )
 
 var (
@@ -28,6 +31,8 @@ var (
 type scanner struct {
 	tokens json.Tokenizer
 	data   []byte
+	// most bounds the members or items that are collected, each of which takes ten times its least size. Zero is no bound.
+	most int
 }
 
 // scan calls read on the first token of data, and checks that read consumes all the rest.
@@ -143,9 +148,16 @@ func (s *scanner) members(dst Object, depth int) (Object, error) {
 	err := s.object(depth, func(key []byte) error {
 		value, err := s.raw(depth + 1)
 		dst = append(dst, Member{Key: unquote(key), Value: value})
-		return err
+		return cmp.Or(err, s.checkCount(len(dst)))
 	})
 	return dst, err
+}
+
+func (s *scanner) checkCount(collected int) error {
+	if s.most > 0 && collected > s.most {
+		return fmt.Errorf("an object or a list has more than the limit of %d entries", s.most)
+	}
+	return nil
 }
 
 // unquote returns the text of a valid JSON string, without copying when it has no escapes.

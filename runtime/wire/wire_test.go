@@ -43,6 +43,7 @@ func TestParseRefuses(t *testing.T) {
 		"a repeated key":                   {`{"jsonrpc":"2.0","id":1,"method":"a","method":"b"}`, "given twice"},
 		"a key repeated by an escape":      {request(`{"name":"a","n\u0061me":"b"}`), "given twice"},
 		"a repeat among many keys":         {request(`{` + many.String() + `"K7":1}`), "given twice"},
+		"too many fields":                  {request(`{` + strings.Repeat(`"":0,`, wire.MaxFields) + `"":0}`), "1000 entries"},
 		"a case variant":                   {`{"jsonrpc":"2.0","id":1,"Method":"a"}`, `must be spelled "method"`},
 		"a variant by Unicode folding":     {request(`{"argumentſ":{}}`), `must be spelled "arguments"`},
 		"nesting past the limit":           {request(`{"a":` + strings.Repeat("[", 127) + strings.Repeat("]", 127) + `}`), "128 levels"},
@@ -80,7 +81,7 @@ var samples = []string{
 func agreesWithStandardLibrary(t *testing.T, data []byte) {
 	t.Helper()
 	err := wire.Check(data)
-	if err != nil && strings.Contains(err.Error(), "nested") {
+	if err != nil && strings.Contains(err.Error(), "nested") || bytes.Count(data, []byte(",")) >= wire.MaxFields {
 		return
 	}
 	if valid := json.Valid(data) && utf8.Valid(data); valid != (err == nil) {
