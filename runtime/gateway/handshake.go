@@ -47,7 +47,7 @@ func (s *Session) negotiate(params wire.Object) {
 
 // keptCapabilities returns the client's capabilities, or if they are long, the standard ones that decide what it may be asked.
 func keptCapabilities(params wire.Object) []byte {
-	given := params.Object("capabilities")
+	given := params.Settings("capabilities")
 	if len(given) == 0 {
 		return nil
 	}
@@ -57,7 +57,7 @@ func keptCapabilities(params wire.Object) []byte {
 	}
 	var kept wire.Object
 	for _, name := range []string{"elicitation", "roots", "sampling"} {
-		capability := given.Object(name)
+		capability := given.Settings(name)
 		if capability == nil {
 			continue
 		}

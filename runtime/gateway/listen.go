@@ -58,7 +58,7 @@ func (s *subscription) end() {
 
 // listen serves subscriptions/listen as a chat of its own, which lasts as long as the request.
 func (c *call) listen(ctx context.Context) error {
-	wanted := c.Message.Fields.Object("notifications")
+	wanted := c.Message.Fields.Settings("notifications")
 	uris, _ := wire.ParseShortArray(wanted.Get("resourceSubscriptions"), maxSubscriptions)
 	if wanted == nil || len(uris) > maxSubscriptions {
 		return wire.Errorf(wire.CodeInvalidParams, `"notifications" must be an object, with at most %d resourceSubscriptions`, maxSubscriptions)

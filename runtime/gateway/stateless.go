@@ -13,7 +13,7 @@ import (
 // readRevision settles the revision of a request: the session's, or in a stateless revision its own.
 func (e *Exchange) readRevision(s *Session, message *wire.Message) *wire.Error {
 	stated := wire.Revision(first(e.header, wire.HeaderRevision))
-	meta := message.Fields.Object("_meta")
+	meta := message.Fields.Settings("_meta")
 	own := wire.Revision(meta.Text(wire.MetaRevision))
 	switch {
 	case own != "" && (!slices.Contains(legacyRevisions, own) || stated.Stateless()):

@@ -47,7 +47,7 @@ type Span struct {
 // StartSpan continues the trace that a request names in its _meta or its headers.
 // Without an exporter it starts no span, and the caller's trace still reaches backends and upstreams.
 func (r *Recorder) StartSpan(ctx context.Context, header http.Header, message *wire.Message) (context.Context, Span) {
-	if meta := message.Fields.Object("_meta"); meta.Get("traceparent") != nil {
+	if meta := message.Fields.Settings("_meta"); meta.Get("traceparent") != nil {
 		ctx = traceContext.Extract(ctx, propagation.MapCarrier{"traceparent": meta.Text("traceparent"), "tracestate": meta.Text("tracestate")})
 	} else if header["Traceparent"] != nil {
 		ctx = traceContext.Extract(ctx, propagation.HeaderCarrier(header))

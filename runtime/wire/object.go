@@ -95,13 +95,18 @@ func (o Object) Text(key string) string {
 	return text
 }
 
-// Object returns the members of the value of key, or nil unless it is a well-formed object of at most MaxFields.
-func (o Object) Object(key string) Object {
+// Object returns the members of the value of key, or nil if it is not a well-formed object.
+func (o Object) Object(key string) Object { return o.object(key, 0) }
+
+// Settings is Object for a part of the protocol such as _meta, which is ignored if it has more than MaxFields.
+func (o Object) Settings(key string) Object { return o.object(key, MaxFields) }
+
+func (o Object) object(key string, most int) Object {
 	value := o.Get(key)
 	if value == nil {
 		return nil
 	}
-	object, err := parseObject(value, MaxFields)
+	object, err := parseObject(value, most)
 	if err != nil {
 		return nil
 	}
