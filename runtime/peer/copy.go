@@ -1,6 +1,8 @@
 package peer
 
 import (
+	"errors"
+	"io"
 	"net/http"
 	"sync"
 	"time"
@@ -33,3 +35,23 @@ func (w *pacedWriter) Write(p []byte) (int, error) {
 
 // Unwrap lets the proxy flush.
 func (w *pacedWriter) Unwrap() http.ResponseWriter { return w.ResponseWriter }
+
+// pacedBody lets a forwarded upload outlast the server's read timeout, for as long as bytes keep coming.
+type pacedBody struct {
+	io.ReadCloser
+	control *http.ResponseController
+	ended   bool
+}
+
+func (b *pacedBody) Read(p []byte) (int, error) {
+	// After the body, net/http watches the connection itself, and a deadline would cancel the request.
+	if b.ended {
+		return 0, io.EOF
+	}
+	if err := b.control.SetReadDeadline(time.Now().Add(stallTimeout)); err != nil {
+		return 0, err
+	}
+	n, err := b.ReadCloser.Read(p)
+	b.ended = errors.Is(err, io.EOF)
+	return n, err
+}

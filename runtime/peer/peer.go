@@ -106,7 +106,15 @@ func (s *Set) Forward(w http.ResponseWriter, r *http.Request, home string) (err 
 		},
 		ErrorHandler: func(_ http.ResponseWriter, _ *http.Request, cause error) { err = cause },
 	}
-	proxy.ServeHTTP(&pacedWriter{w, http.NewResponseController(w)}, r)
+	control := http.NewResponseController(w)
+	if r.GetBody == nil && r.ContentLength != 0 {
+		_ = control.EnableFullDuplex() // a refusal may come before the whole body has gone
+		defer r.Body.Close()           // in full duplex, net/http expects the handler to have finished with it
+		streamed := *r
+		streamed.Body = &pacedBody{ReadCloser: r.Body, control: control}
+		r = &streamed
+	}
+	proxy.ServeHTTP(&pacedWriter{w, control}, r)
 	return err
 }
 

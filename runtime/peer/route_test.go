@@ -124,3 +124,31 @@ func TestEveryReplicaPicksTheSameSuccessor(t *testing.T) {
 		})
 	}
 }
+
+func TestForwardedUploadOutlastsTheServersReadTimeout(t *testing.T) {
+	const readTimeout = 200 * time.Millisecond
+	replicas := startReplicas(t, 2)
+	front := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if err := replicas[0].Forward(w, r, replicas[1].self); err != nil {
+			http.Error(w, err.Error(), http.StatusBadGateway)
+		}
+	}))
+	front.Config.ReadTimeout = readTimeout
+	front.Start()
+	t.Cleanup(front.Close)
+	body, slowly := io.Pipe()
+	go func() {
+		_, _ = io.WriteString(slowly, "the ")
+		time.Sleep(3 * readTimeout)
+		_, _ = io.WriteString(slowly, "body")
+		_ = slowly.Close()
+	}()
+	response, err := front.Client().Post(front.URL, "text/plain", body)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer response.Body.Close()
+	if got, err := io.ReadAll(response.Body); err != nil || string(got) != replicas[1].self+" the body" {
+		t.Errorf("got %q, %v", got, err)
+	}
+}
