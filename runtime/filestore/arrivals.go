@@ -3,6 +3,7 @@ package filestore
 import (
 	"context"
 	"errors"
+	"net/http"
 	"sync"
 	"time"
 
@@ -140,7 +141,7 @@ func (s *Store) accept(ctx context.Context, p *place, t *tenant.Tenant, id strin
 	done := s.arrivals.accepting.DoChan(id, func() (any, error) {
 		ctx, cancel := context.WithTimeout(t.Life(), acceptTimeout)
 		defer cancel()
-		file, err := s.copyArrival(ctx, p, t, id)
+		file, err := s.copyLatestArrival(ctx, p, t, id)
 		if err != nil {
 			// Whatever went wrong, it may be because another process has just made the file.
 			if made, loadErr := p.loadFile(ctx, t.UID, id); loadErr == nil {
@@ -155,6 +156,16 @@ func (s *Store) accept(ctx context.Context, p *place, t *tenant.Tenant, id strin
 	case result := <-done:
 		return result.Val.(File), result.Err
 	}
+}
+
+// copyLatestArrival starts again when another PUT replaces the object under it. One that keeps changing has not arrived yet.
+func (s *Store) copyLatestArrival(ctx context.Context, p *place, t *tenant.Tenant, id string) (File, error) {
+	for range s3Attempts {
+		if file, err := s.copyArrival(ctx, p, t, id); !hasStatus(err, http.StatusPreconditionFailed) {
+			return file, err
+		}
+	}
+	return File{}, ErrNotFound
 }
 
 // copyArrival copies the object inside the bucket, to a key that no link can write, so it cannot be swapped later.

@@ -197,6 +197,20 @@ var presignSuite = map[string]func(*fixture){
 			f.Error("the file has changed")
 		}
 	},
+	"an object that is replaced while it is being accepted gives way to the newer": func(f *fixture) {
+		id, link := f.presign(f.main)
+		f.put(link, noise(10))
+		var replaced atomic.Bool
+		f.intercept(func(w http.ResponseWriter, r *http.Request, s3 http.Handler) {
+			if r.Header.Get("X-Amz-Copy-Source") != "" && !replaced.Swap(true) {
+				f.put(link, noise(11))
+			}
+			s3.ServeHTTP(w, r)
+		})
+		if !bytes.Equal(f.read(f.main, id), noise(11)) {
+			f.Error("the file is not the newer object")
+		}
+	},
 	"an object that breaks a limit is refused and removed, and its link is used up": func(f *fixture) {
 		f.presign(f.limited)
 		reports := f.watch()
