@@ -70,8 +70,9 @@ test: build ## Run the unit and envtest tests.
 
 .PHONY: test-interop
 test-interop: build need-interop ## Run the tests against third-party SDKs, servers and programs.
-	assets=$$(hack/envtest.sh $(TOOLS)); KUBEBUILDER_ASSETS=$$assets $(RACE_TEST) -tags interop \
-		$$(hack/tagged.sh interop | grep -v /test/conformance)
+	$(RACE_TEST) -tags interop $$(hack/tagged.sh interop | grep -v -e /test/conformance -e /test/faults)
+	@# These drive the built command, so the race detector would only slow their clients.
+	$(TEST) -tags interop ./test/faults
 
 .PHONY: conformance
 conformance: build need-npm ## Run the official MCP conformance suite through the runtime.

@@ -9,7 +9,7 @@ for dir in $(git grep --untracked -l '^func Fuzz' -- '*_test.go' | xargs -n1 dir
   go test -c -vet=off -gcflags "$module/...=-d=libfuzzer" -o "$work/test" "./$dir"
   (
     cd "$dir"
-    for target in $("$work/test" -test.list '^Fuzz'); do
+    for target in $(grep -ho '^func Fuzz[A-Za-z0-9_]*' ./*_test.go | cut -d' ' -f2); do
       "$work/test" -test.run '^$' -test.fuzz "^$target\$" -test.fuzztime "$duration" \
         -test.fuzzcachedir "$(go env GOCACHE)/fuzz/$module/$dir" >"$work/log" 2>&1 || { cat "$work/log"; exit 1; }
       echo "$dir $target: $(grep execs "$work/log" | tail -1)"

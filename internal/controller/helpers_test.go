@@ -2,6 +2,7 @@ package controller_test
 
 import (
 	"cmp"
+	"flag"
 	"fmt"
 	"log"
 	"maps"
@@ -29,6 +30,10 @@ import (
 var cluster *kubetest.Cluster
 
 func TestMain(m *testing.M) {
+	// Fuzzing needs no cluster, and each of its workers would start one.
+	if flag.Parse(); flag.Lookup("test.fuzz").Value.String() != "" {
+		os.Exit(m.Run())
+	}
 	var err error
 	if cluster, err = kubetest.Start(); err != nil {
 		log.Fatal(err)

@@ -96,7 +96,7 @@ func TestPythonUpstreamsOnTwoReplicas(t *testing.T) {
 			wantEqual(t, closed, look(t, branch, harness.Args{"path": closed}), "Permission denied")
 		}
 	})
-	t.Run("status shows the end of stderr, masked", func(t *testing.T) {
+	t.Run("status shows the end of stderr, masked", func(*testing.T) {
 		n.Patch("mcpserver/python", `{"spec":{"upstreams":[{"name":"broken","stdio":{"command":["sh","-c","echo no login with $T >&2; exit 3"],`+
 			`"env":[{"name":"T","value":"${tenant.values.crmToken}"}]},"files":{"outputs":true}}]}}`)
 		n.WaitStatus("python", "the upstream's failure", func(status v1alpha1.McpServerStatus) bool {
