@@ -47,7 +47,14 @@ func sleep(ctx context.Context, duration time.Duration) {
 func (s *Service) reviewAll(ctx context.Context) {
 	names, err := s.requests.List(ctx, "")
 	s.warn(ctx, "the open jobs were not listed", "", err)
+	counted := map[string]bool{}
 	for _, name := range names {
+		if !counted[name.Owner] {
+			counted[name.Owner] = true
+			s.withTally(name.Owner, func(t *tally) {
+				s.warn(ctx, "a tenant's open jobs were not counted", "", s.recount(ctx, t, name.Owner))
+			})
+		}
 		s.review(ctx, name.Owner, name.Name)
 	}
 }
@@ -179,7 +186,11 @@ func (s *Service) cleanUp(ctx context.Context, r *request, end outcome) error {
 	if err := s.states.Delete(ctx, r.Ticket.TenantUID, r.Ticket.JobID); err != nil {
 		return err
 	}
-	return s.requests.Delete(ctx, r.Ticket.TenantUID, r.Ticket.JobID)
+	if err := s.requests.Delete(ctx, r.Ticket.TenantUID, r.Ticket.JobID); err != nil {
+		return err
+	}
+	s.withTally(r.Ticket.TenantUID, func(t *tally) { delete(t.open, r.Ticket.JobID) })
+	return nil
 }
 
 // keepInputs keeps a job's files from expiring while it waits or runs.

@@ -51,6 +51,7 @@ tools:
     description: d
     inputSchema: {properties: {option: {type: string}}}
     job: {upload: true, run: [cp, "${args.option}", "${files.upload.path}", out/]}
+  - {name: annotate, description: d, inputSchema: {properties: {note: {type: string}}}, job: {upload: true, run: ["true"]}}
   - {name: read, description: d, fileInputs: [document], job: {run: [cat, "${files.document.path}"]}}
 `
 

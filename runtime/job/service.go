@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -46,6 +47,7 @@ type Service struct {
 	requests filestore.Records[request]
 	states   filestore.Records[state]
 	outcomes filestore.Records[outcome]
+	tallies  sync.Map // of *tally, by tenant UID
 
 	snapshot atomic.Pointer[snapshot.Snapshot]
 	// hasJobs is closed once a snapshot has had a job tool.
@@ -89,16 +91,19 @@ func (s *Service) Start(ctx context.Context, order Order) (Receipt, error) {
 		r.Inputs = append(r.Inputs, input{key, order.Files[key].Owner, order.Files[key].ID})
 	}
 	receipt := Receipt{JobID: r.Ticket.JobID, Status: AwaitingUpload}
-	if tool.Job.Upload {
-		upload, err := s.links.Reserve(ctx, t, order.LinkBase, link.Reservation{Name: order.UploadName, Tag: receipt.JobID})
-		if err != nil {
-			return Receipt{}, err
+	err := s.admit(ctx, r, func() error {
+		if tool.Job.Upload {
+			upload, err := s.links.Reserve(ctx, t, order.LinkBase, link.Reservation{Name: order.UploadName, Tag: receipt.JobID})
+			if err != nil {
+				return err
+			}
+			r.Inputs = append(r.Inputs, input{command.UploadName, t.UID, upload.FileID})
+			r.UploadBy = upload.Expires.Add(min(uploadGrace, s.links.Store.TTL()))
+			upload.FileID, receipt.Upload = "", &upload // the file is the job's alone, and ends with it
 		}
-		r.Inputs = append(r.Inputs, input{command.UploadName, t.UID, upload.FileID})
-		r.UploadBy = upload.Expires.Add(min(uploadGrace, s.links.Store.TTL()))
-		upload.FileID, receipt.Upload = "", &upload // the file is the job's alone, and ends with it
-	}
-	if err := s.requests.Create(ctx, t.UID, receipt.JobID, *r, r.Expires); err != nil {
+		return s.requests.Create(ctx, t.UID, receipt.JobID, *r, r.Expires)
+	})
+	if err != nil {
 		return Receipt{}, err
 	}
 	// The job exists now, so no failure may make the caller start it again.
