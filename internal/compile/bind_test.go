@@ -220,7 +220,7 @@ func TestOneOfSeveralTenantsGetsHalfOfTheVolume(t *testing.T) {
 		{`files: {volume: {size: 2Gi}}`, two, 1 << 30},
 		{`files: {}, limits: {storage: 8Gi}`, two, 8 << 30},
 		{`files: {}`, one, 0},
-		{`files: {s3: {endpoint: "https://s3.test", bucket: b}}`, two, 0},
+		{`files: {s3: {endpoint: "https://s3.test", bucket: files}}`, two, 0},
 	} {
 		if s, _ := Bind(inputOf(t, `{tenants: {default: main}, `+test.spec+`}`, test.tenants)); s.Server.Limits.StorageBytes != test.want {
 			t.Errorf("%s gives %d", test.spec, s.Server.Limits.StorageBytes)
@@ -231,7 +231,7 @@ func TestOneOfSeveralTenantsGetsHalfOfTheVolume(t *testing.T) {
 func TestTheServersOwnReferencesAreReadOrReported(t *testing.T) {
 	const spec = `
 values: [{name: a, value: plain}, {name: b, valueFrom: {configMapKeyRef: {name: none, key: b}}}]
-files: {s3: {endpoint: "https://s3.test", bucket: b, credentialsSecretName: %s}}
+files: {s3: {endpoint: "https://s3.test", bucket: files, credentialsSecretName: %s}}
 tools: [{name: create_upload, description: A., fileInputs: [document], result: "${server.values.a}${server.values.b}"}]
 `
 	s, findings := Bind(inputOf(t, fmt.Sprintf(spec, "s3"), ""))

@@ -13,6 +13,7 @@ import (
 	"evamcp.dev/operator/api/v1alpha1"
 	"evamcp.dev/operator/runtime/backend"
 	"evamcp.dev/operator/runtime/expr"
+	"evamcp.dev/operator/runtime/filestore"
 	"evamcp.dev/operator/runtime/snapshot"
 	"evamcp.dev/operator/runtime/tool"
 	"evamcp.dev/operator/runtime/upstream"
@@ -117,6 +118,9 @@ func convertFiles(c expr.Compiler, spec v1alpha1.Files) *snapshot.Files {
 		files.S3 = &snapshot.S3{
 			Endpoint: s3.Endpoint, PublicEndpoint: s3.PublicEndpoint, Region: s3.Region, Bucket: s3.Bucket,
 			CABundle: s3.CABundle, Presign: s3.Presign, AmbientCredentials: s3.CredentialsSecretName == "",
+		}
+		for _, problem := range filestore.CheckS3(files.S3) {
+			c.At("s3").Problemf(problem.Field, "%v", problem.Err)
 		}
 		backend.CompileCABundle(c.With(expr.Env{NoTenant: true}).At("s3"), s3.CABundle)
 	}

@@ -51,7 +51,7 @@ func expectErrors(t *testing.T, spec string, want ...string) {
 func TestEveryMistakeIsReportedAtOnceWithItsField(t *testing.T) {
 	expectErrors(t, `
 tenants: {default: main, selector: {matchExpressions: [{key: a, operator: Like}]}}
-files: {s3: {endpoint: "https://s3.test", bucket: b, caBundle: "${tenant.values.ca}"}}
+files: {s3: {endpoint: "https://s3.test", bucket: files, caBundle: "${tenant.values.ca}"}}
 httpBackends:
   - {name: erp, baseUrl: "${args.url}", headers: {"X Key": a, X-Client: "${server.values.client}"}}
   - {name: crm, baseUrl: crm.test, caBundle: /etc/ca.pem, oauth2: {tokenUrl: "https://a.test", clientId: a, clientSecret: "${secret}"}}
@@ -164,4 +164,13 @@ func BenchmarkProgram(b *testing.B) {
 			}
 		})
 	}
+}
+
+func TestUnusableS3SettingsAreSpecErrors(t *testing.T) {
+	expectErrors(t, `files: {s3: {endpoint: "https://-s3.test", publicEndpoint: "https://s3.test/files", bucket: "s3://files", caBundle: /etc/ca.pem}}`,
+		"spec.files.s3.bucket: give only the bucket's name",
+		"spec.files.s3.endpoint: -s3.test",
+		"spec.files.s3.publicEndpoint: no path",
+		"spec.files.s3.caBundle: holds no certificate",
+	)
 }

@@ -98,7 +98,7 @@ func TestOnlyPodSettingsAndTheFirstFileToolRestartPods(t *testing.T) {
 		{"tenants, auth and values", "", "tenants: {default: a}, auth: {mode: None}, values: [{name: v}]", false},
 		{"the address and replicas", "", "ingress: {host: a.b, path: /c}, replicas: 5, networkPolicy: {}", false},
 		{"the first job tool", fileTool, "tools: [{name: t, description: d, job: {run: [x]}}]", false},
-		{"a file store on S3", "", "files: {s3: {endpoint: 'https://s3', bucket: b}}", false},
+		{"a file store on S3", "", "files: {s3: {endpoint: 'https://s3', bucket: files}}", false},
 		{"the first file tool", "", fileTool, true},
 		{"the image", "", "image: other", true},
 	}

@@ -40,9 +40,34 @@ type bucket struct {
 	transport   *http.Transport
 }
 
-func newBucket(settings bucketSettings) (*bucket, error) {
+// SettingError is a field of files.s3 that cannot be used.
+type SettingError struct {
+	Field string
+	Err   error
+}
+
+func (e SettingError) Error() string { return fmt.Sprintf("files.s3.%s: %v", e.Field, e.Err) }
+
+// CheckS3 returns what is wrong with a bucket's name and addresses. It connects to nothing.
+func CheckS3(settings *snapshot.S3) (problems []SettingError) {
 	if err := s3utils.CheckValidBucketName(settings.Bucket); err != nil {
-		return nil, fmt.Errorf("files.s3.bucket: %w", err)
+		problems = append(problems, SettingError{"bucket", fmt.Errorf("%w; give only the bucket's name, such as mcp-files", err)})
+	}
+	checkAddress := func(field, address string) {
+		if _, err := new(bucket).client(address, settings.Region); err != nil {
+			problems = append(problems, SettingError{field, err})
+		}
+	}
+	checkAddress("endpoint", settings.Endpoint)
+	if settings.PublicEndpoint != "" {
+		checkAddress("publicEndpoint", settings.PublicEndpoint)
+	}
+	return problems
+}
+
+func newBucket(settings bucketSettings) (*bucket, error) {
+	if problems := CheckS3(&settings.S3); len(problems) > 0 {
+		return nil, problems[0]
 	}
 	b := &bucket{bucketSettings: settings}
 	var err error
@@ -53,12 +78,7 @@ func newBucket(settings bucketSettings) (*bucket, error) {
 		return nil, err
 	}
 	if b.core.Client, err = b.client(settings.Endpoint, settings.Region); err != nil {
-		return nil, fmt.Errorf("files.s3.endpoint: %w", err)
-	}
-	if settings.PublicEndpoint != "" {
-		if _, err := b.client(settings.PublicEndpoint, settings.Region); err != nil {
-			return nil, fmt.Errorf("files.s3.publicEndpoint: %w", err)
-		}
+		return nil, err
 	}
 	return b, nil
 }
