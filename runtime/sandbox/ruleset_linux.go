@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 
 	ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
@@ -88,7 +87,8 @@ func newRuleset(dir *Dir, options Options) (*os.File, error) {
 	}
 	r := ruleset{fd, attributes.HandledAccessFS}
 	closed := options.realPaths(slices.Concat([]string{"/proc", "/dev", options.WorkDir}, podSecrets, options.Closed))
-	err = errors.Join(r.allowPath(dir.top, ownDirectory), r.allowAllBut("/", append(options.realPaths(options.Hidden), closed...), closed))
+	hidden := append(options.realPaths(options.Hidden), closed...)
+	err = errors.Join(r.allowPath(dir.top, ownDirectory), r.allowAllBut("/", newPathSet(hidden), newPathSet(closed)))
 	for _, file := range systemFiles() {
 		err = errors.Join(err, r.allow(file.fd, file.access))
 	}
@@ -120,9 +120,9 @@ func realPath(path string) string {
 
 // allowAllBut lets the child read and run what is in a directory, except the hidden paths below it.
 // Landlock can only allow, so the directories on the way to a hidden path are allowed entry by entry.
-func (r ruleset) allowAllBut(directory string, hidden, closed []string) error {
+func (r ruleset) allowAllBut(directory string, hidden, closed pathSet) error {
 	// The right to list is inherited, so it is given only where it reveals no closed directory.
-	if len(closed) == 0 {
+	if !closed.above[directory] {
 		if err := r.allowPath(directory, ll.AccessFSReadDir); err != nil {
 			return err
 		}
@@ -131,12 +131,12 @@ func (r ruleset) allowAllBut(directory string, hidden, closed []string) error {
 	for _, entry := range entries {
 		path := filepath.Join(directory, entry.Name())
 		var err error
-		switch below := pathsBelow(path, hidden); {
-		case entry.Type()&fs.ModeSymlink != 0 || slices.Contains(hidden, path):
+		switch {
+		case entry.Type()&fs.ModeSymlink != 0 || hidden.paths[path]:
 		case !entry.IsDir():
 			err = r.allowPath(path, useFile)
-		case len(below) > 0:
-			err = r.allowAllBut(path, below, pathsBelow(path, closed))
+		case hidden.above[path]:
+			err = r.allowAllBut(path, hidden, closed)
 		default:
 			err = r.allowPath(path, useFile|ll.AccessFSReadDir)
 		}
@@ -147,13 +147,18 @@ func (r ruleset) allowAllBut(directory string, hidden, closed []string) error {
 	return nil
 }
 
-func pathsBelow(directory string, paths []string) (below []string) {
+// pathSet holds clean, absolute paths, and the directories on the way to them.
+type pathSet struct{ paths, above map[string]bool }
+
+func newPathSet(paths []string) pathSet {
+	set := pathSet{make(map[string]bool, len(paths)), map[string]bool{}}
 	for _, path := range paths {
-		if rest, ok := strings.CutPrefix(path, directory); ok && strings.HasPrefix(rest, "/") {
-			below = append(below, path)
+		set.paths[path] = true
+		for parent := filepath.Dir(path); !set.above[parent]; parent = filepath.Dir(parent) {
+			set.above[parent] = true
 		}
 	}
-	return below
+	return set
 }
 
 // allowPath adds a rule. A path that has gone or changed meanwhile, or that can take no rule, stays closed.
