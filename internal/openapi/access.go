@@ -77,11 +77,14 @@ func (d *Document) address(owner *node) string {
 	})
 }
 
-// absolute resolves an address against another.
+// absolute resolves an address against another. One that no tool could call becomes unknownOrigin.
 func absolute(base, address string) string {
 	from, baseErr := url.Parse(base)
 	to, err := url.Parse(address)
-	if baseErr != nil || err != nil || to.IsAbs() {
+	switch {
+	case err != nil || to.IsAbs() && (to.Host == "" || to.Scheme != "http" && to.Scheme != "https"):
+		return unknownOrigin
+	case baseErr != nil || to.IsAbs():
 		return address
 	}
 	return from.ResolveReference(to).String()

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net/url"
 	"slices"
 	"strings"
 
@@ -96,7 +95,7 @@ func (d *Document) newServer(options Options) *server {
 	s.Name = cmp.Or(s.Name, resourceName(d.root.text("info", "title")))
 	if s.BaseURL == "" {
 		s.BaseURL = absolute(unknownOrigin, d.address(d.root))
-		if address, err := url.Parse(d.address(d.root)); err != nil || address.Host == "" {
+		if strings.HasPrefix(s.BaseURL, unknownOrigin) {
 			s.notes = append(s.notes, "the document does not say where the API is; correct the tenant's apiUrl, or give --base-url")
 		}
 	}

@@ -217,6 +217,9 @@ func TestBadDocumentNamesTheCause(t *testing.T) {
 
 func FuzzImport(f *testing.F) {
 	f.Add(sample(f))
+	for _, unusable := range []string{":/", "localhost:8080", "wss://erp.example.com", "https://"} {
+		f.Add(`{"openapi":"3.1","servers":[{"url":"` + unusable + `"}],"paths":{"/":{"get":{}}}}`)
+	}
 	f.Add(v2("parameters: [{name: f, in: formData, type: file}]", "securityDefinitions: {s: {type: apiKey, name: k}}"))
 	f.Add(`{"openapi":"3.1","paths":{"/{a}":{"get":{"parameters":[{"name":"a","in":"path","schema":{"enum":[1,"\ud83d\ude00"]}}]}}}}`)
 	f.Fuzz(func(t *testing.T, document string) {
