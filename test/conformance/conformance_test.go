@@ -4,6 +4,7 @@
 package conformance
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -117,6 +118,10 @@ func serve(t *testing.T, sharing, upstream string) string {
 		r.Out.Host = r.In.Host
 		r.Out.Header.Set("Authorization", "Bearer "+server.Token)
 		r.Out.Header.Set(wire.HeaderTenant, "main")
+		// net/http closes a request's body when its response begins, which cuts a stream if the proxy is still reading.
+		if body, err := io.ReadAll(r.In.Body); err == nil && len(body) > 0 {
+			r.Out.Body = io.NopCloser(bytes.NewReader(body))
+		}
 	}}
 	front.Start()
 	t.Cleanup(front.Close)
