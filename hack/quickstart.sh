@@ -4,6 +4,7 @@ set -euo pipefail
 work=$(mktemp -d)
 serve=$(grep -m1 -E '^[^`#]*serve -f examples/quickstart\.yaml' README.md | sed 's/ *#.*//')
 
+touch "$work/printed"
 # As a job with a process group of its own, since `go run` does not pass signals on.
 set -m
 bash -c "$serve --listen 127.0.0.1:0 --data-dir $work/data" >"$work/printed" 2>&1 &
