@@ -25,6 +25,7 @@ const (
 	ReasonKeysDamaged          = "KeysDamaged"
 	ReasonPodFailing           = "PodFailing"
 	ReasonUpstreamFailed       = "UpstreamFailed"
+	ReasonBucketFailed         = "BucketFailed"
 )
 
 // Reasons of a McpTenant's conditions.

@@ -154,6 +154,23 @@ func (p *pass) checkSnapshots() {
 	}
 }
 
+// checkBucket notes the first ready pod that cannot use the bucket of the current snapshot.
+func (p *pass) checkBucket() {
+	for i := range p.pods {
+		pod := &p.pods[i]
+		switch seen := p.state.replicas.get(pod); {
+		case !isReady(pod) || !seen.serves(p.published.hash):
+		case seen.report.Files.Problem != "":
+			p.noteFor(stalled(v1alpha1.ReasonBucketFailed, "pod %s cannot use the bucket: %s; check spec.files.s3, its credentials, and that the pod may reach it",
+				pod.Name, seen.report.Files.Problem), p.server.CreationTimestamp.Time, arrivalPatience)
+			return
+		case seen.report.Files.Pending:
+			p.note(progressing("waiting for the bucket to answer"))
+			return
+		}
+	}
+}
+
 // recreateStuckPods deletes a pinned pod that waits for a node with one of its siblings when none is left.
 // The scheduler would take five minutes to try it again, while a new pod is placed at once.
 func (p *pass) recreateStuckPods(ctx context.Context) error {

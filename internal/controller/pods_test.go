@@ -154,6 +154,18 @@ func TestReadyWaitsForEachUpstream(t *testing.T) {
 	w.awaitTenant("main", v1alpha1.ReasonActive)
 }
 
+func TestReadyWaitsForTheBucket(t *testing.T) {
+	w := withoutPods(t)
+	w.server()
+	report := w.reportingPod()
+	report.Store(&snapshot.Report{Files: snapshot.FilesReport{Pending: true}})
+	w.await(v1alpha1.ReasonProgressing, "the bucket")
+	report.Store(&snapshot.Report{Files: snapshot.FilesReport{Problem: "S3 answered 403 AccessDenied"}})
+	w.await(v1alpha1.ReasonBucketFailed, "pod p", "403 AccessDenied", "spec.files.s3")
+	report.Store(&snapshot.Report{})
+	w.await(v1alpha1.ReasonServing)
+}
+
 func TestASnapshotThatAPodRejectsIsReported(t *testing.T) {
 	w := withoutPods(t)
 	w.server()

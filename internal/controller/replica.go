@@ -129,7 +129,7 @@ func (r *replicaReconciler) Reconcile(ctx context.Context, request reconcile.Req
 	// Nudge before asking: a new snapshot is known not to be there, and a slow pod must not delay it.
 	err := r.nudge(ctx, pod, &seen)
 	r.ask(ctx, pod, published, &seen)
-	if seen.serves(published.hash) && !slices.ContainsFunc(seen.report.Upstreams, isUnready) {
+	if seen.serves(published.hash) && !slices.ContainsFunc(seen.report.Upstreams, isUnready) && seen.report.Files == (snapshot.FilesReport{}) {
 		seen.awaited = ""
 	}
 	state.replicas.set(pod, seen)

@@ -104,6 +104,7 @@ func (p *pass) summarize() {
 	if p.deployment != nil {
 		p.checkRollout()
 		p.checkSnapshots()
+		p.checkBucket()
 	}
 	status.Upstreams = p.upstreamStatuses()
 	status.Tools = int32(max(0, len(served.Program.Tools)-len(p.findings.Hidden)))

@@ -26,9 +26,9 @@ func (a *App) adminHandler() http.Handler {
 
 func (a *App) serveReport(w http.ResponseWriter, r *http.Request) {
 	report := a.Report()
-	if report.Upstreams != nil {
+	if report.Hash != "" { // before the first snapshot there are no keys, and nothing to keep back
 		if _, err := a.ring.Open(snapshot.ReportPurpose, strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")); err != nil {
-			report.Upstreams = nil
+			report = snapshot.Report{Hash: report.Hash, Problem: report.Problem}
 		}
 	}
 	w.Header().Set("Content-Type", "application/json")
@@ -37,13 +37,13 @@ func (a *App) serveReport(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-// Report says what is in service, and how the upstreams are doing.
+// Report says what is in service, and how the upstreams and the file store are doing.
 func (a *App) Report() (report snapshot.Report) {
 	if problem := a.problem.Load(); problem != nil {
 		report.Problem = *problem
 	}
 	if current := a.current.Load(); current != nil {
-		report.Hash, report.Upstreams = current.hash, a.Upstreams()
+		report.Hash, report.Upstreams, report.Files = current.hash, a.Upstreams(), a.filesReport(current)
 	}
 	return report
 }

@@ -77,6 +77,8 @@ type generation struct {
 	hash     string
 	tools    source.Source
 	relay    source.Relay
+	// filesErr is why the file store could not be set up.
+	filesErr error
 	// api holds the handlers under layout.APIPath, by path prefix.
 	api map[string]http.Handler
 }

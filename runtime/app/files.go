@@ -26,10 +26,18 @@ func (a *App) startFiles() {
 func (a *App) loadFiles(_, next *generation) error {
 	next.api[layout.UploadsPath], next.api[layout.DownloadsPath] = a.files.links, a.files.links
 	settings, err := withPlainCABundle(next.snapshot.Program.Files, &next.snapshot.Server)
-	if err = cmp.Or(err, a.files.links.Store.Configure(settings, &next.snapshot.Server)); err != nil {
-		a.log.Error("files do not work", "error", err)
+	if next.filesErr = cmp.Or(err, a.files.links.Store.Configure(settings, &next.snapshot.Server)); next.filesErr != nil {
+		a.log.Error("files do not work", "error", next.filesErr)
 	}
 	return nil
+}
+
+func (a *App) filesReport(current *generation) snapshot.FilesReport {
+	if current.filesErr != nil {
+		return snapshot.FilesReport{Problem: current.filesErr.Error()}
+	}
+	problem, known := a.files.links.Store.Health()
+	return snapshot.FilesReport{Pending: !known, Problem: problem}
 }
 
 func withPlainCABundle(settings *snapshot.Files, server *snapshot.Server) (*snapshot.Files, error) {

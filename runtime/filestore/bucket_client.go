@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/minio/minio-go/v7"
@@ -38,6 +39,8 @@ type bucket struct {
 	core        minio.Core
 	credentials *credentials.Credentials
 	transport   *http.Transport
+	// problem is what the last probe found, and nil before the first.
+	problem atomic.Pointer[string]
 }
 
 // SettingError is a field of files.s3 that cannot be used.

@@ -5,6 +5,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"net"
 	"net/http"
 	"syscall"
 
@@ -71,6 +72,7 @@ func (s *Store) explain(ctx context.Context, err error) error {
 		return reason
 	}
 	s.log.Error("the file store failed", "error", err)
+	signal(s.doubted)
 	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) || hasStatus(err, http.StatusInsufficientStorage) {
 		return refuse(ErrFull, "the file store is full, and nothing was saved; try again when older files have expired, or ask the administrator to enlarge it")
 	}
@@ -86,6 +88,12 @@ func briefly(err error) string {
 	}
 	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
 		return "the certificate of S3 is not trusted; see files.s3.caBundle"
+	}
+	if _, ok := errors.AsType[*net.DNSError](err); ok {
+		return "the host of S3 was not found"
+	}
+	if failure, ok := errors.AsType[net.Error](err); ok && failure.Timeout() {
+		return "S3 did not answer in time"
 	}
 	return "it could not be read or written"
 }

@@ -58,8 +58,9 @@ type Store struct {
 	directory *directory
 	log       *slog.Logger
 	current   atomic.Pointer[place]
-	changed   chan struct{}
-	accounts  sync.Map // tenant UID to *account
+	changed   chan struct{} // wakes the sweep
+	doubted   chan struct{} // wakes the probe of the bucket
+	accounts  sync.Map      // tenant UID to *account
 	arrivals  arrivals
 }
 
@@ -73,7 +74,7 @@ type place struct {
 
 // New returns a store that uses dir unless its settings name a bucket. It is off until Configure.
 func New(dir string, log *slog.Logger) *Store {
-	s := &Store{directory: &directory{root: dir}, log: log, changed: make(chan struct{}, 1)}
+	s := &Store{directory: &directory{root: dir}, log: log, changed: make(chan struct{}, 1), doubted: make(chan struct{}, 1)}
 	s.arrivals.expected = make(chan struct{}, 1)
 	return s
 }
@@ -84,6 +85,9 @@ func (s *Store) Configure(files *snapshot.Files, server *snapshot.Server) error 
 	next, err := s.placeFor(files, server)
 	if old := s.current.Swap(next); old != nil && old.bucket != nil && (next == nil || next.bucket != old.bucket) {
 		old.bucket.transport.CloseIdleConnections()
+	}
+	if _, known := s.Health(); !known {
+		signal(s.doubted)
 	}
 	signal(s.changed)
 	return err

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"sync"
 	"time"
 )
 
@@ -14,8 +15,11 @@ const (
 	maxSweepInterval = 5 * time.Minute
 )
 
-// Run cleans the store until ctx ends. Every process that shares the store may run it.
+// Run cleans the store, and follows its Health, until ctx ends. Every process that shares the store may run it.
 func (s *Store) Run(ctx context.Context) {
+	var watching sync.WaitGroup
+	defer watching.Wait()
+	watching.Go(func() { s.watchBucket(ctx) })
 	var last time.Time
 	for {
 		interval := maxSweepInterval
@@ -24,6 +28,7 @@ func (s *Store) Run(ctx context.Context) {
 			if time.Since(last) >= interval {
 				if err := p.sweep(ctx); err != nil && ctx.Err() == nil {
 					s.log.Warn("the file store was not fully cleaned; it will be tried again", "error", err)
+					signal(s.doubted)
 				}
 				last = time.Now()
 			}

@@ -14,6 +14,14 @@ type Report struct {
 	Problem string `json:"problem,omitempty"`
 	// Upstreams has one entry for each upstream of the program, in order.
 	Upstreams []UpstreamReport `json:"upstreams,omitempty"`
+	Files     FilesReport      `json:"files,omitzero"`
+}
+
+// FilesReport is the state of a file store in S3. It is zero when all is well.
+type FilesReport struct {
+	// Pending is true until the bucket has first answered or failed.
+	Pending bool   `json:"pending,omitempty"`
+	Problem string `json:"problem,omitempty"`
 }
 
 // UpstreamState is how an upstream is doing.
