@@ -115,6 +115,9 @@ func TestKilledPodFailsItsWorkPlainlyAndLosesNothingElse(t *testing.T) {
 		t.Error("the cut upload has succeeded")
 	}
 
+	// Traefik answers 404 for a Service with no ready pod, and the client would take that for the end of its session.
+	w.server.Pods()
+	harness.Eventually(t, "the route to the new pod", w.server.Answers(asMain, http.StatusOK))
 	harness.Eventually(t, "the session to go on in the new pod", func() error { return getReport(w.session, "main", "after") })
 	harness.Must(t, w.call.arrivedOnce(t))
 	if got, err := attach(w.session, w.upload); err == nil {
