@@ -41,7 +41,7 @@ func main() {
 func serve() error {
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, os.Interrupt)
 	defer stop()
-	app.TuneMemory()
+	app.TuneProcess()
 	runtime, err := app.New(podOptions())
 	if err != nil {
 		return err

@@ -81,7 +81,7 @@ func (s *server) run(cmd *cobra.Command, _ []string) error {
 	if err != nil {
 		return err
 	}
-	app.TuneMemory()
+	app.TuneProcess()
 	store := project.Store()
 	s.runtime, err = app.New(app.Options{
 		FilesDir: store.FilesDir(), WorkDir: store.WorkDir(), Hidden: first.Hidden, NoSandbox: s.noSandbox, Log: s.log, Audit: cmd.ErrOrStderr(),

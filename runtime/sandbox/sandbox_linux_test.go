@@ -7,12 +7,15 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
+
+	"golang.org/x/sys/unix"
 
 	"evamcp.dev/operator/runtime/layout"
 )
@@ -134,6 +137,15 @@ func TestAChildCanDoOrdinaryWork(t *testing.T) {
 		if _, err := run(t, s, shell(t, s, script)); err != nil {
 			t.Errorf("%s: %v", name, err)
 		}
+	}
+}
+
+func TestAChildDoesNotInheritTheRuntimesLateTimers(t *testing.T) {
+	runtime.LockOSThread() // for good, so that the thread ends with the test
+	must(t, unix.Prctl(unix.PR_SET_TIMERSLACK, uintptr(time.Millisecond), 0, 0, 0))
+	s := newSandbox(t)
+	if got, err := run(t, s, shell(t, s, "exec cat /proc/self/timerslack_ns")); err != nil || strings.TrimSpace(got) != "50000" {
+		t.Errorf("the child's timer slack is %q ns (error: %v), want Linux's usual 50000", got, err)
 	}
 }
 

@@ -29,6 +29,7 @@ const (
 	prSetChildSubreaper     = 36
 	prSetNoNewPrivs         = 38
 	capabilityVersion3      = 0x20080522
+	usualTimerSlack         = 50_000 // nanoseconds
 )
 
 // Wrap returns the arguments and environment with which this binary becomes a program.
@@ -61,6 +62,7 @@ func init() {
 func launch(confined bool) string {
 	syscall.CloseOnExec(reportFD)
 	volunteerForOOMKill()
+	_ = prctl(syscall.PR_SET_TIMERSLACK, usualTimerSlack, nil) // the runtime's own would make the program's sleeps late
 	if err := prctl(prSetChildSubreaper, 1, nil); err != nil {
 		return "becoming a subreaper: " + err.Error()
 	}

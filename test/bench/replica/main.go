@@ -6,6 +6,7 @@ import (
 	"errors"
 	"flag"
 	"log"
+	"log/slog"
 	"net/http"
 	_ "net/http/pprof"
 	"os"
@@ -28,11 +29,12 @@ func main() {
 }
 
 func serve(dir, addr, peerAddr string) error {
+	slog.SetLogLoggerLevel(slog.LevelWarn)
 	audit, err := os.Create(filepath.Join(dir, "audit"))
 	if err != nil {
 		return err
 	}
-	app.TuneMemory()
+	app.TuneProcess()
 	runtime, err := app.New(app.Options{FilesDir: filepath.Join(dir, "files"), WorkDir: filepath.Join(dir, "work"), Self: peerAddr, Audit: audit})
 	if err != nil {
 		return err

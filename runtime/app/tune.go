@@ -17,12 +17,16 @@ const (
 	idleBytes  = 512 << 10
 )
 
-// TuneMemory makes the collector run less often under load, and returns the memory when the load ends.
-// It concerns the whole process, so a main calls it, once. Setting GOGC turns it off.
-func TuneMemory() {
-	if os.Getenv("GOGC") != "" {
-		return
+// TuneProcess fits Go's runtime to many small requests. It concerns the whole process, so a main calls it, once.
+func TuneProcess() {
+	relaxTimers()
+	if os.Getenv("GOGC") == "" {
+		paceCollector()
 	}
+}
+
+// paceCollector makes the collector run less often under load, and returns the memory when the load ends.
+func paceCollector() {
 	// It counts as live heap, but is never written to and so takes no memory. A higher GOGC would also multiply a large heap.
 	ballast := make([]byte, headroom)
 	go func() {
