@@ -48,16 +48,16 @@ spec:
 
 // BenchmarkFiles moves 1 GiB each way, beside a bare net/http server on the same disk.
 func BenchmarkFiles(b *testing.B) {
-	const rounds, baseline = 3, "a bare net/http copy to and from disk"
+	const rounds, baseline = 5, "a bare net/http copy to and from disk"
 	x := startTransfers(b, 1<<30, "", "")
 	idle := residentMiB(b, x.server.PID())
-	up := alternate(rounds, func() float64 { defer x.emptyStore(); return x.upload() },
-		func() float64 { return x.uploadBare("?sync") })
+	up := alternate(rounds, x.upload, func() float64 { return x.uploadBare("?sync") })
 	exported := x.export()
+	record(row{Path: "The first download of 1 GiB, which the page cache does not hold", Measured: fmt.Sprintf("%.0f MiB/s", x.download(exported))})
 	down := alternate(rounds, func() float64 { return x.download(exported) }, func() float64 { return x.download(x.bare + "/file") })
 	for i, speeds := range [][]float64{up, down} {
 		ratio := speeds[0] / speeds[1]
-		record(row{[]string{"Upload", "Download"}[i] + " of 1 GiB", baseline,
+		record(row{[]string{"Upload of 1 GiB", "Download of 1 GiB, from the page cache"}[i], baseline,
 			fmt.Sprintf("%.2f× (%.0f and %.0f MiB/s)", ratio, speeds[0], speeds[1]), "0.85×", ratio >= 0.85})
 	}
 	x.recordMemory("Memory growth over those transfers", idle)
@@ -75,9 +75,10 @@ func BenchmarkFilesInS3(b *testing.B) {
 		fmt.Sprintf("---\n{apiVersion: v1, kind: Secret, metadata: {name: s3}, stringData: {AWS_ACCESS_KEY_ID: %q, AWS_SECRET_ACCESS_KEY: %q}}\n",
 			s3.Access.AccessKeyID, s3.Access.SecretAccessKey))
 	idle := residentMiB(b, x.server.PID())
-	up := x.upload()
+	up, cpu := x.upload(), cpuTime(b, x.server.PID())
 	x.uploadBare("?sync")
-	record(row{Path: "Upload and download of 1 GiB in S3", Measured: fmt.Sprintf("%.0f and %.0f MiB/s", up, x.download(x.export()))})
+	record(row{Path: "Upload of 1 GiB to SeaweedFS", Measured: fmt.Sprintf("%.0f MiB/s, with %.1f s of the runtime's CPU", up, cpu.Seconds())})
+	record(row{Path: "Download of 1 GiB from SeaweedFS", Measured: fmt.Sprintf("%.0f MiB/s", x.download(x.export()))})
 	x.recordMemory("Memory growth over 1 GiB transfers in S3", idle)
 }
 
@@ -162,6 +163,7 @@ func (x *transfers) speed(method, url string, body io.Reader, length int64) (flo
 const transferBoundary = "5f0c1d2e3a4b59687f0c1d2e3a4b5968"
 
 func (x *transfers) upload() float64 {
+	x.removeUploads()
 	var upload link.Upload
 	x.must(json.Unmarshal([]byte(x.chat.Call("create_upload", `{"fileName":"big.bin"}`)), &upload))
 	head := "--" + transferBoundary + "\r\nContent-Disposition: form-data; name=file; filename=big.bin\r\n\r\n"
@@ -172,7 +174,7 @@ func (x *transfers) upload() float64 {
 }
 
 func (x *transfers) uploadBare(query string) float64 {
-	x.must(os.RemoveAll(x.barePath))
+	x.removeUploads()
 	speed, _ := x.speed(http.MethodPost, x.bare+"/file"+query, x.contents(), x.size)
 	return speed
 }
@@ -195,8 +197,10 @@ func (x *transfers) wantIntact(sum string) {
 	}
 }
 
-// emptyStore removes the uploaded bytes, so that the benchmark needs only 2 GiB of disk.
-func (x *transfers) emptyStore() {
+// removeUploads lets each upload start alike, on the pages that the last one has just freed.
+// A virtual machine fills pages that it has not used lately several times more slowly.
+func (x *transfers) removeUploads() {
+	x.must(os.RemoveAll(x.barePath))
 	x.must(filepath.Walk(x.server.DataDir, func(path string, info fs.FileInfo, err error) error {
 		if err == nil && info.Size() == x.size {
 			err = os.Remove(path)
