@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -31,6 +32,7 @@ What the cluster may hold already, such as a Secret that is not in the files, is
   kustomize build overlays/prod | evamcp validate -f -
   kubectl get mcpservers,mcptenants -o yaml | evamcp validate -f - --output json`,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			debug.SetGCPercent(300) // Kubernetes' validators make much garbage, and the process is brief
 			set, err := files.read(cmd)
 			if err != nil {
 				return err
