@@ -121,7 +121,7 @@ type loadResult struct {
 func (e endpoint) load(b *testing.B, flags workload) (result loadResult) {
 	b.Helper()
 	generator := exec.CommandContext(b.Context(), program(b, "test/bench/mcpload"), append([]string{
-		"run", "-url", e.url, "-pid", strconv.Itoa(e.pid), "-n", "1000000", "-t", "1s",
+		"run", "-url", e.url, "-pid", strconv.Itoa(e.pid), "-n", "1000000", "-t", "700ms",
 		"-H", "Authorization: Bearer " + apptest.Token, "-H", "X-Eva-Tenant-Id: t1", "-H", "X-Eva-Tenant-Ids: t0,t1",
 	}, flags...)...)
 	generator.Stderr = os.Stderr
@@ -135,22 +135,22 @@ func (e endpoint) load(b *testing.B, flags workload) (result loadResult) {
 	return result
 }
 
-// sideBySide loads the endpoints in turn, five times, and returns the medians of each.
-func sideBySide(b *testing.B, flags workload, endpoints ...endpoint) []loadResult {
+// sideBySide loads two endpoints in turn, and returns the medians of each and of the rounds' ratios of CPU time.
+// A shared machine's speed drifts, which moves a ratio within a round least.
+func sideBySide(b *testing.B, flags workload, first, second endpoint) (ofFirst, ofSecond loadResult, ratio float64) {
 	b.Helper()
-	sides, p99s := make([]func() float64, len(endpoints)), make([][]float64, len(endpoints))
-	for i, e := range endpoints {
-		sides[i] = func() float64 {
+	const rounds = 9
+	var cpus, p99s [2][]float64
+	var ratios []float64
+	for round := range rounds {
+		for i, e := range []endpoint{first, second} {
 			result := e.load(b, flags)
-			p99s[i] = append(p99s[i], result.P99)
-			return result.CPU
+			cpus[i], p99s[i] = append(cpus[i], result.CPU), append(p99s[i], result.P99)
 		}
+		ratios = append(ratios, cpus[0][round]/cpus[1][round])
 	}
-	results := make([]loadResult, len(endpoints))
-	for i, cpu := range alternate(5, sides...) {
-		results[i] = loadResult{CPU: cpu, P99: quantile(p99s[i], 0.5)}
-	}
-	return results
+	medians := func(i int) loadResult { return loadResult{CPU: quantile(cpus[i], 0.5), P99: quantile(p99s[i], 0.5)} }
+	return medians(0), medians(1), quantile(ratios, 0.5)
 }
 
 func (r loadResult) String() string { return fmt.Sprintf("%.0f µs, p99 %.1f ms", r.CPU, r.P99/1000) }

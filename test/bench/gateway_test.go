@@ -40,9 +40,8 @@ type comparison struct {
 func compare(b *testing.B, baselineName string, baseline, ours endpoint, comparisons ...comparison) {
 	b.Helper()
 	for _, c := range comparisons {
-		results := sideBySide(b, c.flags, baseline, ours)
-		ratio := results[0].CPU / results[1].CPU
-		r := row{Path: c.path, Baseline: baselineName + ": " + results[0].String(), Measured: fmt.Sprintf("**%.1f×**: %v", ratio, results[1])}
+		theirCost, ourCost, ratio := sideBySide(b, c.flags, baseline, ours)
+		r := row{Path: c.path, Baseline: baselineName + ": " + theirCost.String(), Measured: fmt.Sprintf("**%.2f×**: %v", ratio, ourCost)}
 		if c.target > 0 {
 			r.Target, r.Met = fmt.Sprintf("%g×", c.target), ratio >= c.target
 		}
@@ -95,11 +94,11 @@ func manyTools(n int) string {
 }
 
 func BenchmarkManyTenantsAndTools(b *testing.B) {
-	results := sideBySide(b, smallCalls, startRuntime(b, resultSpec, 2), startRuntime(b, manyTools(500), 10000))
-	more := (results[1].CPU/results[0].CPU - 1) * 100
+	many, few, ratio := sideBySide(b, smallCalls, startRuntime(b, manyTools(500), 10000), startRuntime(b, resultSpec, 2))
+	more := (ratio - 1) * 100
 	record(row{
-		Path: "A call on a server with 10,000 tenants and 500 tools", Baseline: "2 tenants and 1 tool: " + results[0].String(),
-		Measured: fmt.Sprintf("**%+.0f%%**: %v", more, results[1]), Target: "within 10%", Met: more <= 10,
+		Path: "A call on a server with 10,000 tenants and 500 tools", Baseline: "2 tenants and 1 tool: " + few.String(),
+		Measured: fmt.Sprintf("**%+.0f%%**: %v", more, many), Target: "within 10%", Met: more <= 10,
 	})
 }
 
