@@ -53,8 +53,9 @@ generate: need-helm ## Write the generated code, CRDs, RBAC rules, config/defaul
 	hack/generate.sh
 
 .PHONY: verify
-verify: need-helm need-actionlint ## Fail on stale generated files, an untidy go.mod, or a faulty chart or workflow.
+verify: need-helm need-actionlint ## Fail on stale generated files, an untidy go.mod, code for Linux alone, or a faulty chart or workflow.
 	hack/verify.sh
+	go run ./hack/crosscheck
 	go mod tidy -diff
 	helm lint --strict --quiet $(CHART)
 	actionlint
