@@ -63,8 +63,12 @@ spec:
 }
 
 func manifestFile(b *testing.B, tools, tenants int) string {
-	path := filepath.Join(b.TempDir(), "manifest.yaml")
-	if err := os.WriteFile(path, []byte(largeManifest(tools, tenants)), 0o600); err != nil {
+	return yamlFile(b, largeManifest(tools, tenants))
+}
+
+func yamlFile(b *testing.B, text string) string {
+	path := filepath.Join(b.TempDir(), "input.yaml")
+	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
 		b.Fatal(err)
 	}
 	return path
@@ -90,6 +94,29 @@ func BenchmarkValidate(b *testing.B) {
 	record(row{Path: "`evamcp validate`, 10,000 tenants", Measured: fmt.Sprintf("%.2f s", seconds[1]), Target: "2 s", Met: seconds[1] < 2})
 	record(row{Path: "`evamcp validate`, ten times the tenants", Baseline: "1,000 tenants", Measured: fmt.Sprintf("%.1f× the time", growth), Target: "10×", Met: growth <= 10})
 	record(row{Path: "`evamcp render`, 50 and 500 tools", Measured: fmt.Sprintf("%.2f s and %.2f s", seconds[2], seconds[3])})
+}
+
+func BenchmarkImport(b *testing.B) {
+	importing := func(operations int) func() float64 {
+		var text strings.Builder
+		text.WriteString(`openapi: 3.0.3
+info: {title: ERP, version: "1"}
+servers: [{url: "https://erp.example.com"}]
+components: {schemas: {Order: {type: object, properties: {note: {type: string}, parent: {$ref: "#/components/schemas/Order"}}}}}
+paths:`)
+		for i := range operations {
+			fmt.Fprintf(&text, `
+  /orders-%d/{id}:
+    put:
+      summary: Изменить заказ.
+      parameters: [{name: id, in: path, required: true, schema: {type: string}}]
+      requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/Order"}}}}
+      responses: {"200": {description: OK}}`, i)
+		}
+		return commandSeconds(b, "import", "openapi", yamlFile(b, text.String()))
+	}
+	seconds := alternate(3, importing(50), importing(500))
+	record(row{Path: "`evamcp import openapi`, 50 and 500 operations", Measured: fmt.Sprintf("%.2f s and %.2f s", seconds[0], seconds[1])})
 }
 
 func BenchmarkServeStart(b *testing.B) {

@@ -6,9 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -82,10 +80,7 @@ func BenchmarkTransports(b *testing.B) {
 	measure("in revision 2026-07-28", server.chat(b, wire.Revision20260728, "t0"), server.pid)
 	measure("over SSE", apptest.Dial(b, apptest.SSE(server.url, apptest.Header("t0")), wire.Revision20251125, nil), server.pid)
 
-	file := filepath.Join(b.TempDir(), "server.yaml")
-	if err := os.WriteFile(file, []byte(serverManifest(spec, 2)), 0o600); err != nil {
-		b.Fatal(err)
-	}
+	file := yamlFile(b, serverManifest(spec, 2))
 	stdio := exec.CommandContext(b.Context(), servetest.Binary(b), "serve", "--stdio", "-f", file, "--data-dir", b.TempDir())
 	stdio.Env = append(stdio.Environ(), wire.EnvTenant+"=t0")
 	chat := apptest.Dial(b, &mcp.CommandTransport{Command: stdio}, wire.Revision20251125, nil)
