@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"sync"
 	"time"
 
 	"github.com/minio/minio-go/v7"
@@ -19,7 +20,10 @@ const (
 	// partsAtOnce are on their way to S3 while the next one arrives.
 	partsAtOnce = 2
 	partTimeout = 5 * time.Minute
+	bufferSize  = 256 << 10
 )
+
+var buffers = sync.Pool{New: func() any { return new([bufferSize]byte) }}
 
 // write spools parts to disk. S3 must know a part's size first, and the library's
 // way, a part in memory for each upload, would let a few slow clients fill the pod.

@@ -20,10 +20,7 @@ const (
 	dirMode  = 0o770
 	// scratchArea holds small objects until they are whole.
 	scratchArea = "scratch"
-	bufferSize  = 256 << 10
 )
-
-var buffers = sync.Pool{New: func() any { return new([bufferSize]byte) }}
 
 // directory keeps each object in a file. It takes no locks, so it works on NFS too.
 type directory struct{ root string }
@@ -31,12 +28,10 @@ type directory struct{ root string }
 func (d *directory) path(key string) string { return filepath.Join(d.root, filepath.FromSlash(key)) }
 
 func (d *directory) write(_ context.Context, key string, body io.Reader) error {
-	buffer := buffers.Get().(*[bufferSize]byte)
-	defer buffers.Put(buffer)
 	err := writeFile(d.path(key), func(file *os.File) error {
 		writer := &eagerWriter{file: file}
 		defer writer.flushing.Wait()
-		_, err := io.CopyBuffer(writer, body, buffer[:])
+		_, err := io.Copy(writer, body)
 		return err
 	})
 	if err != nil {

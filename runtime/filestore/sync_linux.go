@@ -10,12 +10,6 @@ import (
 // startFlush is only a hint: the sync that follows reports any failure.
 func startFlush(file *os.File, offset, length int64) {
 	_ = unix.SyncFileRange(int(file.Fd()), offset, length, unix.SYNC_FILE_RANGE_WRITE)
-	// A large file then goes round in a few pages, which is faster and leaves the node's cache to others.
-	// The kernel drops only what is on the disk already.
-	const keptInCache = 64 << 20
-	if offset > keptInCache {
-		_ = unix.Fadvise(int(file.Fd()), 0, offset-keptInCache, unix.FADV_DONTNEED)
-	}
 }
 
 // syncDir makes a new name outlast a power cut. Some network file systems have no such call, and need none.

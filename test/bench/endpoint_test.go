@@ -121,7 +121,7 @@ type loadResult struct {
 func (e endpoint) load(b *testing.B, flags workload) (result loadResult) {
 	b.Helper()
 	generator := exec.CommandContext(b.Context(), program(b, "test/bench/mcpload"), append([]string{
-		"run", "-url", e.url, "-pid", strconv.Itoa(e.pid), "-n", "1000000", "-t", "700ms",
+		"run", "-url", e.url, "-pid", strconv.Itoa(e.pid), "-n", "1000000", "-t", "600ms",
 		"-H", "Authorization: Bearer " + apptest.Token, "-H", "X-Eva-Tenant-Id: t1", "-H", "X-Eva-Tenant-Ids: t0,t1",
 	}, flags...)...)
 	generator.Stderr = os.Stderr
