@@ -60,7 +60,7 @@ func startRuntime(b *testing.B, spec string, tenants int) endpoint {
 		GeneratedToken: apptest.Token, Keys: benchKeys, ListenOrigin: "http://" + address,
 	}
 	for i := range input.Tenants {
-		input.Tenants[i].UID = types.UID(fmt.Sprintf("00000000-0000-0000-0000-%012d", i))
+		input.Tenants[i].UID = types.UID(fmt.Sprintf("00000000-0000-0000-0000-%012s", input.Tenants[i].Name))
 	}
 	bound, _ := compile.Bind(input)
 	packed, err := bound.Encode()
@@ -139,7 +139,7 @@ func (e endpoint) load(b *testing.B, flags workload) (result loadResult) {
 // A shared machine's speed drifts, which moves a ratio within a round least.
 func sideBySide(b *testing.B, flags workload, first, second endpoint) (ofFirst, ofSecond loadResult, ratio float64) {
 	b.Helper()
-	const rounds = 9
+	const rounds = 7
 	var cpus, p99s [2][]float64
 	var ratios []float64
 	for round := range rounds {
