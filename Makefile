@@ -13,6 +13,8 @@ FUZZTIME ?= 5000x
 KIND_CLUSTER ?= evamcp
 # Further flags for `go test`, such as -run TestName.
 TESTFLAGS ?=
+# The benchmarks that `make bench` runs, such as StdioUpstream.
+BENCH ?= .
 
 CHART := charts/evamcp-operator
 TAGS := interop,e2e,bench,cluster
@@ -98,7 +100,7 @@ test-e2e: need-kubectl ## Run the end-to-end tests on a new kind cluster; needs 
 
 .PHONY: bench
 bench: build need-weed ## Measure speed and memory against the baselines.
-	assets=$$(hack/envtest.sh $(TOOLS)); KUBEBUILDER_ASSETS=$$assets $(TEST) -tags bench -run '^$$' -bench . -benchtime 1x -timeout 30m ./test/bench
+	assets=$$(hack/envtest.sh $(TOOLS)); KUBEBUILDER_ASSETS=$$assets $(TEST) -tags bench -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 30m ./test/bench
 
 .PHONY: bench-cluster
 bench-cluster: images need-helm need-kubectl ## Measure the rows that need the cluster in KUBECONFIG.
